@@ -7,6 +7,7 @@ import (
 	"os/user"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -41,7 +42,8 @@ func unixMode(mode fs.FileMode) uint32 {
 // An accounts table translates between the numbers and names of users, or of groups. An account
 // without a name goes by its number.
 type accounts struct {
-	names    sync.Map // number to name
+	names    sync.Map                // number to *account
+	latest   atomic.Pointer[account] // which the next file most likely has too
 	nameOf   func(id string) (string, error)
 	numberOf func(name string) (string, error)
 }
@@ -66,17 +68,27 @@ func lookup[T any](find func(string) (T, error), field func(T) string) func(stri
 	}
 }
 
+type account struct {
+	id   uint32
+	name string
+}
+
 func (a *accounts) name(id uint32) string {
-	if name, ok := a.names.Load(id); ok {
-		return name.(string) //nolint:forcetypeassert // Only strings are stored.
+	if latest := a.latest.Load(); latest != nil && latest.id == id {
+		return latest.name
 	}
-	number := strconv.FormatUint(uint64(id), 10)
-	name, err := a.nameOf(number)
-	if err != nil {
-		name = number
+	known, ok := a.names.Load(id)
+	if !ok {
+		number := strconv.FormatUint(uint64(id), 10)
+		name, err := a.nameOf(number)
+		if err != nil {
+			name = number
+		}
+		known, _ = a.names.LoadOrStore(id, &account{id, name})
 	}
-	a.names.Store(id, name)
-	return name
+	found, _ := known.(*account)
+	a.latest.Store(found)
+	return found.name
 }
 
 // change returns the argument for chown that turns the account current into name.

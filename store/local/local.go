@@ -13,7 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -66,14 +65,14 @@ func statAt(dir int, rel, name string) (store.Entry, error) {
 	if err := retry(func() error { return unix.Fstatat(dir, rel, &st, unix.AT_SYMLINK_NOFOLLOW) }); err != nil {
 		return store.Entry{}, pathError("stat", name, err)
 	}
-	e := identity(&st)
-	e.Path = name
+	e := store.Entry{Path: name}
+	setIdentity(&e, &st)
 	e.Owner, e.Group = users.name(st.Uid), groups.name(st.Gid)
 	return e, nil
 }
 
-func identity(st *unix.Stat_t) store.Entry {
-	e := store.Entry{Size: st.Size, Links: uint32(st.Nlink), ID: store.ID{Inode: st.Ino, Changed: st.Ctim.Nano()}}
+func setIdentity(e *store.Entry, st *unix.Stat_t) {
+	e.Size, e.Links, e.ID.Inode, e.ID.Changed = st.Size, uint32(st.Nlink), st.Ino, st.Ctim.Nano()
 	e.ModTime = time.Unix(st.Mtim.Unix())
 	e.Mode = fileMode(uint32(st.Mode)) //nolint:unconvert // 16 bits on macOS.
 	switch st.Mode & unix.S_IFMT {
@@ -85,58 +84,6 @@ func identity(st *unix.Stat_t) store.Entry {
 	default:
 		e.Type = store.Special
 	}
-	return e
-}
-
-const (
-	pageSize = 4096
-	// statsPerJob is the fewest files for which another goroutine pays.
-	statsPerJob = 256
-)
-
-// List implements store.Store.
-func (Store) List(ctx context.Context, dir string, page func([]store.Entry) error) error {
-	fd, err := open(unix.AT_FDCWD, dir, unix.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return pathError("list", dir, err)
-	}
-	d := os.NewFile(uintptr(fd), dir)
-	defer d.Close()
-	prefix := dir + "/"
-	if dir == "/" {
-		prefix = dir
-	}
-	for ctx.Err() == nil {
-		names, err := d.Readdirnames(pageSize)
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		present, err := statAll(fd, prefix, names)
-		if err != nil {
-			return err
-		}
-		if err := page(present); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-// statAll describes those of a directory's children that still exist. Each goroutine takes a run of
-// them, so that cores do not write to the same cache lines.
-func statAll(dir int, prefix string, names []string) ([]store.Entry, error) {
-	entries := make([]store.Entry, len(names))
-	errs := store.Each((len(names)+statsPerJob-1)/statsPerJob, runtime.GOMAXPROCS(0), func(run int) (err error) {
-		for i := run * statsPerJob; i < min((run+1)*statsPerJob, len(names)); i++ {
-			if entries[i], err = statAt(dir, names[i], prefix+names[i]); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		return nil
-	})
-	return slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Path == "" }), errs.First()
 }
 
 // readFlags do not block, in case a FIFO has taken the file's name.
@@ -163,7 +110,8 @@ func checkSame(fd int, e *store.Entry) error {
 	if err := retry(func() error { return unix.Fstat(fd, &st) }); err != nil {
 		return pathError("stat", e.Path, err)
 	}
-	now := identity(&st)
+	var now store.Entry
+	setIdentity(&now, &st)
 	if e.ID.Changed == 0 {
 		now.ID.Changed = 0
 	}

@@ -1,0 +1,120 @@
+package local
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bale/bale/store"
+)
+
+const (
+	pageSize = 4096
+	// statsPerJob is the fewest files for which another goroutine pays.
+	statsPerJob = 256
+	// offsetBits is the size of a place in a listing.
+	offsetBits = 20
+)
+
+// A listing is a part of a directory, in the kernel's own records.
+type listing struct {
+	records [1 << offsetBits]byte
+	// order has, for each child, its inode's number above the place of its name.
+	order []uint64
+}
+
+var listings = sync.Pool{New: func() any { return new(listing) }}
+
+// List implements store.Store. It visits children in the order of their inodes, which is how they lie
+// on disk and in the kernel's memory.
+func (Store) List(ctx context.Context, dir string, page func([]store.Entry) error) error {
+	fd, err := open(unix.AT_FDCWD, dir, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return pathError("list", dir, err)
+	}
+	defer unix.Close(fd)
+	l, _ := listings.Get().(*listing)
+	defer listings.Put(l)
+	prefix := strings.TrimSuffix(dir, "/") + "/"
+	for more := true; more; {
+		if more, err = l.read(fd); err != nil {
+			return pathError("list", dir, err)
+		}
+		for children := range slices.Chunk(l.order, pageSize) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			entries, err := l.statAll(fd, prefix, children)
+			if err == nil {
+				err = page(entries)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// read takes the next part of a directory, and reports whether another may follow.
+func (l *listing) read(dir int) (more bool, err error) {
+	const (
+		inodeAt, lengthAt, nameAt = unsafe.Offsetof(unix.Dirent{}.Ino), unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
+		step                      = 64 << 10
+	)
+	l.order = l.order[:0]
+	size := 0
+	for more = true; more && size+step <= len(l.records); {
+		var n int
+		if err := retry(func() (err error) {
+			n, err = unix.ReadDirent(dir, l.records[size:size+step])
+			return err
+		}); err != nil {
+			return false, err
+		}
+		more, size = n > 0, size+n
+	}
+	for at := uintptr(0); at < uintptr(size); at += uintptr(binary.NativeEndian.Uint16(l.records[at+lengthAt:])) {
+		child := binary.NativeEndian.Uint64(l.records[at+inodeAt:])<<offsetBits | uint64(at+nameAt)
+		if name := l.name(child); string(name) != "." && string(name) != ".." {
+			l.order = append(l.order, child)
+		}
+	}
+	slices.Sort(l.order)
+	return more, nil
+}
+
+func (l *listing) name(child uint64) []byte {
+	name := l.records[child%(1<<offsetBits):]
+	return name[:bytes.IndexByte(name, 0)]
+}
+
+// statAll describes those children that still exist. Each goroutine takes a run of them, so that
+// cores do not write to the same cache lines.
+func (l *listing) statAll(dir int, prefix string, children []uint64) ([]store.Entry, error) {
+	entries := make([]store.Entry, len(children))
+	errs := store.Each((len(children)+statsPerJob-1)/statsPerJob, runtime.GOMAXPROCS(0), func(run int) error {
+		first, end := run*statsPerJob, min((run+1)*statsPerJob, len(children))
+		for i := first; i < end; i++ { // the names are scattered, and in a loop of their own are fetched together
+			entries[i].Path = prefix + string(l.name(children[i]))
+		}
+		for i := first; i < end; i++ {
+			name := entries[i].Path
+			var err error
+			if entries[i], err = statAt(dir, name[len(prefix):], name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
+	return slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Path == "" }), errs.First()
+}
