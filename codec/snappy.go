@@ -31,12 +31,10 @@ var snappyFormat = &chunkedFormat{
 }
 
 func compressSnappy(dst, src []byte, _ int) ([]byte, error) {
-	bound := s2.MaxEncodedLen(len(src))
-	if bound < 0 {
+	if s2.MaxEncodedLen(len(src)) < 0 {
 		return nil, errors.New("a block cannot hold 4 GiB")
 	}
-	dst = slices.Grow(dst, bound)
-	return dst[:len(dst)+len(s2.EncodeSnappy(spare(dst, bound), src))], nil
+	return snappyblock.Encode(dst, src), nil
 }
 
 func measureSnappy(src []byte) (int, error) {

@@ -7,24 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-// patchwork returns noise and copies of it, with every order of length and distance.
-func patchwork(r *rand.Rand, n int) []byte {
-	anySize := func(maxBits int) int { return 1 + r.IntN(1<<r.IntN(maxBits+1)) }
-	var p []byte
-	for len(p) < n {
-		for range anySize(10) - 1 {
-			p = append(p, byte(r.Uint32()))
-		}
-		if distance := anySize(16); distance <= len(p) {
-			for range anySize(10) {
-				p = append(p, p[len(p)-distance])
-			}
-		}
-	}
-	return p[:n]
-}
+	"github.com/bale/bale/codec/internal/bytelz"
+	"github.com/bale/bale/codec/internal/lz/lztest"
+)
 
 // decodeBothWays fails the test if the assembly and the portable decoder disagree, or if either
 // writes past its buffer.
@@ -50,7 +36,7 @@ func decodeBothWays(tb testing.TB, block []byte, room int) ([]byte, error) {
 func checkRoundTrip(tb testing.TB, data []byte) {
 	tb.Helper()
 	block := Encode([]byte("kept"), data)
-	if !bytes.Equal(block, encode([]byte("kept"), data, false)) {
+	if !bytes.Equal(block, append(encoder().AppendPortably([]byte("kept"), data), EndMarker...)) {
 		tb.Fatalf("the encoders disagree on %d bytes", len(data))
 	}
 	if block = block[len("kept"):]; len(block) > MaxEncodedLen(len(data)) {
@@ -67,16 +53,16 @@ func checkRoundTrip(tb testing.TB, data []byte) {
 func TestRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for n := range 1500 {
-		checkRoundTrip(t, patchwork(r, n))
+		checkRoundTrip(t, lztest.Data(r.Uint64(), n))
 		checkRoundTrip(t, make([]byte, n))
 	}
-	for range 30 {
-		checkRoundTrip(t, patchwork(r, 300_000))
+	for range 50 {
+		checkRoundTrip(t, lztest.Data(r.Uint64(), 300_000))
 	}
 }
 
 func TestRepeatsShrink(t *testing.T) {
-	piece := make([]byte, maxDistance)
+	piece := make([]byte, bytelz.MaxDistance)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(piece)
 	if n := len(Encode(nil, bytes.Repeat(piece, 8))); n > len(piece)+len(piece)/8 {
 		t.Errorf("eight copies of %d bytes take %d", len(piece), n)
@@ -85,7 +71,7 @@ func TestRepeatsShrink(t *testing.T) {
 
 // The blocks were assembled from the format's description, with what Encode never writes.
 func TestInstructions(t *testing.T) {
-	long := string(patchwork(rand.New(rand.NewPCG(2, 2)), 18+255*200+1))
+	long := string(lztest.Data(2, 18+255*200+1))
 	longRun := "\x00" + strings.Repeat("\x00", 200) + "\x01" + long
 	back := func(distance, length int) string { return long[len(long)-distance:][:length] }
 	for name, c := range map[string]struct{ block, want string }{
@@ -121,7 +107,7 @@ func TestDamage(t *testing.T) {
 		}
 	}
 	r := rand.New(rand.NewPCG(3, 3))
-	data := patchwork(r, 6000)
+	data := lztest.Data(r.Uint64(), 6000)
 	block := Encode(nil, data)
 	for n := range block {
 		if _, err := decodeBothWays(t, block[:n:n], len(data)); !errors.Is(err, ErrCorrupt) {
@@ -136,10 +122,10 @@ func TestDamage(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	r := rand.New(rand.NewPCG(4, 4))
 	for _, n := range []int{0, 100, 2000, 5000} {
-		f.Add(Encode(nil, patchwork(r, n)), uint16(n))
+		f.Add(Encode(nil, lztest.Data(r.Uint64(), n)), uint16(n))
 	}
 	// A long run first gives far matches something to reach.
-	f.Add(Encode(nil, append(make([]byte, 50_000), patchwork(r, 2000)...)), uint16(60_000))
+	f.Add(Encode(nil, append(make([]byte, 50_000), lztest.Data(r.Uint64(), 2000)...)), uint16(60_000))
 	f.Fuzz(func(t *testing.T, block []byte, room uint16) {
 		if data, err := decodeBothWays(t, block, int(room)); err == nil {
 			checkRoundTrip(t, data)

@@ -219,7 +219,7 @@ func (f *Finder) hop(n, end int) {
 		i += bits.TrailingZeros64(ahead)
 		candidates := [2]uint32{f.distances[i], f.scratch[0][i]}
 		at, distance := f.pos+i, int(candidates[f.longHit[i/64]>>(i%64)&1])
-		length := commonPrefix(f.data[at:end], f.data[at-distance:])
+		length := CommonPrefix(f.data[at:end], f.data[at-distance:])
 		if length < MinLength {
 			i++
 			continue
@@ -252,8 +252,8 @@ func (f *Finder) dropLast() {
 	}
 }
 
-// commonPrefix returns how many bytes a and b, which is no shorter, share at their start.
-func commonPrefix(a, b []byte) (n int) {
+// CommonPrefix returns how many bytes a and b, which is no shorter, share at their start.
+func CommonPrefix(a, b []byte) (n int) {
 	for ; n+8 <= len(a); n += 8 {
 		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 {
 			return n + bits.TrailingZeros64(diff)/8

@@ -1,4 +1,4 @@
-// Package snappyblock decodes Snappy blocks.
+// Package snappyblock encodes and decodes Snappy blocks.
 //
 // On text, a usual decoder spends half of its time on mispredicted branches, because whether a
 // literal or a copy comes next is a toss-up. The assembly here moves both the same way and picks the

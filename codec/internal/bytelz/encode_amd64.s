@@ -18,18 +18,22 @@ GLOBL lanes<>(SB), RODATA|NOPTR, $8
 	VMOVD        AX, x;     \
 	VPBROADCASTD x, y
 
-#define SLOT (encoder_wideState+wideState_slot)
-#define ENTRY (encoder_wideState+wideState_entry)
-#define DISPLACED (encoder_wideState+wideState_displaced)
-#define HASHED (encoder_wideState+wideState_hashed)
-#define ENTERED (encoder_wideState+wideState_entered)
+#define SLOT (finder_wideState+wideState_slot)
+#define ENTRY (finder_wideState+wideState_entry)
+#define DISPLACED (finder_wideState+wideState_displaced)
+#define HASHED (finder_wideState+wideState_hashed)
+#define ENTERED (finder_wideState+wideState_entered)
 
-// ENTER1 puts position R11+offset/4 in the table of the encoder at R10, and keeps what was there.
+#define SYNTAX(field) (Encoder_syntax+field)(R13)
+#define LITERALS(field) (Encoder_literals+field)(R13)(DX*4)
+#define MATCH(field) (Encoder_matches+field)(R13)(CX*1)
+
+// ENTER1 puts position R11+offset/4 in the table of the finder at R10, and keeps what was there.
 #define ENTER1(offset) \
 	MOVL (SLOT+offset)(R10)(R11*4), BX;  \
 	MOVL (ENTRY+offset)(R10)(R11*4), CX; \
-	MOVL encoder_table(R10)(BX*4), DX;   \
-	MOVL CX, encoder_table(R10)(BX*4);   \
+	MOVL finder_table(R10)(BX*4), DX;   \
+	MOVL CX, finder_table(R10)(BX*4);   \
 	MOVL DX, (DISPLACED+offset)(R10)(R11*4)
 
 #define ENTER4(offset) ENTER1(offset); ENTER1(offset+4); ENTER1(offset+8); ENTER1(offset+12)
@@ -41,11 +45,11 @@ GLOBL lanes<>(SB), RODATA|NOPTR, $8
 	SHRQ  $3, DX; \
 	MOVL  R9, CX; \
 	ANDL  $7, CX; \
-	SHRXQ CX, encoder_found(R10)(DX*1), R15
+	SHRXQ CX, finder_found(R10)(DX*1), R15
 
-// func startLookUp(e *encoder, src []byte, base, n, shift int)
+// func startLookUp(f *finder, src []byte, base, n, shift int)
 TEXT ·startLookUp(SB), NOSPLIT, $0-56
-	MOVQ      e+0(FP), DI
+	MOVQ      f+0(FP), DI
 	MOVQ      src_base+8(FP), SI
 	ADDQ      base+32(FP), SI
 	MOVQ      n+40(FP), R8
@@ -82,9 +86,9 @@ hash:
 	VZEROUPPER
 	RET
 
-// func finishLookUp(e *encoder)
+// func finishLookUp(f *finder)
 TEXT ·finishLookUp(SB), NOSPLIT, $0-8
-	MOVQ e+0(FP), R10
+	MOVQ f+0(FP), R10
 	MOVQ HASHED(R10), R8
 	MOVQ ENTERED(R10), R11
 
@@ -96,15 +100,15 @@ enter:
 
 entered:
 	MOVQ     R11, ENTERED(R10)
-	BROADCAST($(const_maxDistance-1), X13, Y13)
+	BROADCAST($(const_MaxDistance-1), X13, Y13)
 	VPCMPEQD Y14, Y14, Y14
 	XORL     AX, AX
-	LEAQ     encoder_found(R10), BX
+	LEAQ     finder_found(R10), BX
 
 compare:
 	VPADDD    ENTRY(R10)(AX*4), Y14, Y0
 	VPSUBD    DISPLACED(R10)(AX*4), Y0, Y0
-	VMOVDQU   Y0, encoder_back(R10)(AX*4)
+	VMOVDQU   Y0, finder_back(R10)(AX*4)
 	VPMINUD   Y13, Y0, Y1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, CX
@@ -116,15 +120,15 @@ compare:
 	VZEROUPPER
 	RET
 
-// func encodeTokens(e *encoder, out, src []byte, base, n, anchor, i int) (written, newAnchor, newI int)
+// func encodeTokens(f *finder, out, src []byte, base, n, anchor, i int, e *Encoder) (written, newAnchor, newI int)
 //
-// SI   start of the window      DI   position in out      R10  e
+// SI   start of the window      DI   position in out      R10  f
 // R8   anchor, from SI          R9   i                    R11  positions entered
-// R12  start of src             R13  literalCodes         R14  matchCodes
+// R12  start of src             R13  e                    R14  e.syntax.LowBits
 // BX   distance less one        CX   length               DX   number of literals
 // R15  the bits of found from i on that are at hand, which saves waiting for a load
-TEXT ·encodeTokens(SB), NOSPLIT, $0-112
-	MOVQ e+0(FP), R10
+TEXT ·encodeTokens(SB), NOSPLIT, $0-120
+	MOVQ f+0(FP), R10
 	MOVQ out_base+8(FP), DI
 	MOVQ src_base+32(FP), R12
 	MOVQ base+56(FP), SI
@@ -133,8 +137,8 @@ TEXT ·encodeTokens(SB), NOSPLIT, $0-112
 	MOVQ i+80(FP), R9
 	SUBQ SI, R8
 	ADDQ R12, SI
-	LEAQ ·literalCodes(SB), R13
-	LEAQ ·matchCodes(SB), R14
+	MOVQ e+88(FP), R13
+	MOVQ SYNTAX(Syntax_LowBits), R14
 	XORL R15, R15
 	PCALIGN $64
 
@@ -151,7 +155,7 @@ candidate:
 	ADDQ AX, R9
 	FOUND
 
-	MOVL      encoder_back(R10)(R9*4), BX
+	MOVL      finder_back(R10)(R9*4), BX
 	LEAQ      -1(SI)(R9*1), AX
 	SUBQ      BX, AX
 	CMPQ      AX, R12
@@ -169,13 +173,13 @@ candidate:
 literals:
 	MOVQ    R9, DX
 	SUBQ    R8, DX
-	CMPQ    DX, $const_maxTableLiterals
+	CMPQ    DX, $const_longestLiterals
 	JHI     done
-	MOVBLZX literalCode_patch(R13)(DX*4), AX
+	MOVBLZX LITERALS(literalCode_patch), AX
 	ORB     AX, -2(DI)
-	MOVL    literalCode_header(R13)(DX*4), AX
+	MOVL    LITERALS(literalCode_header), AX
 	MOVL    AX, (DI)
-	MOVBLZX literalCode_size(R13)(DX*4), AX
+	MOVBLZX LITERALS(literalCode_size), AX
 	ADDQ    AX, DI
 	VMOVDQU (SI)(R8*1), Y0
 	VMOVDQU Y0, (DI)
@@ -187,19 +191,20 @@ match:
 	ADDQ  CX, R9
 	MOVQ  R9, R8
 	LEAL  2(CX*4), CX
-	CMPL  BX, $const_nearDistance
+	CMPL  BX, SYNTAX(Syntax_Near)
 	SBBL  $0, CX
-	CMPL  BX, $const_midDistance
+	CMPL  BX, SYNTAX(Syntax_Mid)
 	SBBL  $0, CX
 	SHLL  $4, CX
-	MOVL  BX, AX
-	ANDL  $-8, AX
-	IMULL matchCode_stepOf8(R14)(CX*1), AX
-	IMULL matchCode_step(R14)(CX*1), BX
-	ADDL  matchCode_base(R14)(CX*1), AX
+	MOVL  SYNTAX(Syntax_Bias), AX
+	ADDL  BX, AX
+	SHRXL R14, AX, AX
+	IMULL MATCH(matchCode_highStep), AX
+	IMULL MATCH(matchCode_step), BX
+	ADDL  MATCH(matchCode_base), AX
 	ADDL  BX, AX
 	MOVL  AX, (DI)
-	MOVL  matchCode_size(R14)(CX*1), AX
+	MOVL  MATCH(matchCode_size), AX
 	ADDQ  AX, DI
 	JMP   token
 
@@ -217,7 +222,7 @@ longMatch:
 
 matchChunk:
 	ADDL      $32, CX
-	CMPL      CX, $const_maxTableMatch
+	CMPL      CX, SYNTAX(Syntax_LongestMatch)
 	JHI       done
 	VMOVDQU   (R15)(CX*1), Y0
 	VPCMPEQB  (AX)(CX*1), Y0, Y0
@@ -226,7 +231,7 @@ matchChunk:
 	JZ        matchChunk
 	TZCNTL    DX, DX
 	ADDL      DX, CX
-	CMPL      CX, $const_maxTableMatch
+	CMPL      CX, SYNTAX(Syntax_LongestMatch)
 	JHI       done
 	XORL      R15, R15
 	JMP       literals
@@ -248,8 +253,8 @@ done:
 	MOVQ R11, ENTERED(R10)
 	SUBQ out_base+8(FP), DI
 	ADDQ base+56(FP), R8
-	MOVQ DI, written+88(FP)
-	MOVQ R8, newAnchor+96(FP)
-	MOVQ R9, newI+104(FP)
+	MOVQ DI, written+96(FP)
+	MOVQ R8, newAnchor+104(FP)
+	MOVQ R9, newI+112(FP)
 	VZEROUPPER
 	RET
