@@ -70,7 +70,7 @@ func (r *remover) add(name string, kind byte, content commit.Hash, source *store
 	r.scratch = append(append(append(append(r.scratch[:0], dir...), 0), base...), 0, kind)
 	keySize := len(r.scratch)
 	if r.scratch = append(r.scratch, content[:]...); source != nil {
-		r.scratch = r.survey.entries.append(r.scratch, source)
+		r.scratch = r.survey.entries.Append(r.scratch, source)
 	}
 	return r.hashes.Add(r.scratch[:keySize], r.scratch[keySize:])
 }
@@ -130,7 +130,7 @@ func (r *remover) eachGroup(visit func([]commit.Input) error) error {
 			return nil
 		}
 		var content commit.Hash
-		e := r.survey.entries.parse(value[copy(content[:], value):])
+		e := r.survey.entries.Parse(value[copy(content[:], value):])
 		dir, base, _ := bytes.Cut(name, []byte{0})
 		e.Path = path.Join(r.survey.root.Path, string(dir), string(base))
 		if !bytes.Equal(member, slices.Concat(name, content[:])) {

@@ -3,19 +3,18 @@ package archive
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 	"sync"
-	"time"
 	"unicode/utf8"
 
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format/har"
 	"github.com/bale/bale/format/seqfile"
+	"github.com/bale/bale/internal/entrycodec"
 	"github.com/bale/bale/internal/pipeline"
 	"github.com/bale/bale/internal/sorter"
 	"github.com/bale/bale/store"
@@ -32,7 +31,7 @@ type survey struct {
 
 	mu      sync.Mutex
 	sorted  *sorter.Single
-	entries entryCodec
+	entries entrycodec.Codec
 	scratch []byte
 	access  accessSummary
 	files   int64
@@ -145,7 +144,7 @@ func (s *survey) add(ctx context.Context, page []store.Entry) (dirs []store.Entr
 			key += "/" // so that a directory sorts just before what it holds
 		}
 		s.access.add(e)
-		s.scratch = s.entries.append(append(s.scratch[:0], key...), e)
+		s.scratch = s.entries.Append(append(s.scratch[:0], key...), e)
 		if err := s.sorted.Add(s.scratch[:len(key)], s.scratch[len(key):]); err != nil {
 			return nil, err
 		}
@@ -207,7 +206,7 @@ func (s *survey) each(visit func(item) error) error {
 		if err := release(previous); err != nil {
 			return err
 		}
-		it := item{Entry: s.entries.parse(value), name: strings.TrimSuffix(previous, "/")}
+		it := item{Entry: s.entries.Parse(value), name: strings.TrimSuffix(previous, "/")}
 		if it.Path = path.Join(s.root.Path, it.name); it.Type == store.Directory {
 			held = append(held, it)
 			return nil
@@ -218,45 +217,6 @@ func (s *survey) each(visit func(item) error) error {
 		return err
 	}
 	return release("")
-}
-
-// An entryCodec writes entries, without their paths, for a sorter.
-type entryCodec struct {
-	// The access rules are few, so they are numbered.
-	rules   []store.Access
-	numbers map[store.Access]int64
-}
-
-func (c *entryCodec) append(dst []byte, e *store.Entry) []byte {
-	number, ok := c.numbers[e.Access]
-	if !ok {
-		if c.numbers == nil {
-			c.numbers = map[store.Access]int64{}
-		}
-		number, c.rules = int64(len(c.rules)), append(c.rules, e.Access)
-		c.numbers[e.Access] = number
-	}
-	for _, n := range [...]int64{
-		number, e.Size, e.ModTime.Unix(), int64(e.ModTime.Nanosecond()), int64(e.ID.Inode), e.ID.Changed,
-		int64(e.Links), int64(e.Type), int64(e.Busy), int64(len(e.ID.ETag)),
-	} {
-		dst = binary.AppendVarint(dst, n)
-	}
-	return append(append(dst, e.ID.ETag...), e.Version...)
-}
-
-func (c *entryCodec) parse(b []byte) (e store.Entry) {
-	next := func() int64 {
-		n, size := binary.Varint(b)
-		b = b[size:]
-		return n
-	}
-	e.Access, e.Size, e.ModTime = c.rules[next()], next(), time.Unix(next(), next())
-	e.ID.Inode, e.ID.Changed = uint64(next()), next()
-	e.Links, e.Type, e.Busy = uint32(next()), store.Type(next()), store.Busy(next())
-	split := next()
-	e.ID.ETag, e.Version = string(b[:split]), string(b[split:])
-	return e
 }
 
 func modeOf(e *store.Entry) fs.FileMode {

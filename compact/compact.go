@@ -223,7 +223,7 @@ func (r *runner) start(ctx context.Context, l *listing, do func(*directory, cont
 	if most >= 8*ample {
 		most /= 2
 	}
-	need := min(max(8*l.bytes+entryCost*int64(len(l.entries)), r.opts.Memory/mostAtOnce, ample), most)
+	need := min(max(8*l.bytes+entryCost*l.files, r.opts.Memory/mostAtOnce, ample), most)
 	if r.memory.Acquire(ctx, need) != nil {
 		return
 	}

@@ -60,7 +60,7 @@ func (d *directory) compactInPlace(ctx context.Context) (err error) {
 		}
 	}
 	if err = d.passes(ctx); errors.Is(err, errStale) {
-		if err = d.read(ctx, ""); err == nil {
+		if err = d.read(ctx); err == nil {
 			err = d.passes(ctx)
 		}
 	}
@@ -97,7 +97,7 @@ func (d *directory) passes(ctx context.Context) error {
 		d.postponed = d.jobAt(d.dir)
 	}
 	for first := true; ; first = false {
-		whole, before := d.last == "", d.merges
+		whole, before := d.whole(), d.merges
 		err := d.rounds(ctx, func() error {
 			files := d.rules.Files(d.entries)
 			if !first {
@@ -108,7 +108,7 @@ func (d *directory) passes(ctx context.Context) error {
 		if err != nil || whole || d.merges == before || d.opts.DryRun {
 			return err
 		}
-		if err := d.read(ctx, ""); err != nil {
+		if err := d.read(ctx); err != nil {
 			return err
 		}
 	}

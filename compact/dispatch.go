@@ -49,7 +49,7 @@ func newDispatcher(r *runner, abandon context.CancelCauseFunc) *dispatcher {
 // start is runner.start, for directories that take only the memory of their listings while they wait.
 func (p *dispatcher) start(ctx context.Context, l *listing, do func(*directory, context.Context) error) {
 	const fileCost = 2 * entryCost // a file is in a task and a result too
-	need := min(max(fileCost*int64(len(l.entries)), p.opts.Memory/waveDirectories), p.opts.Memory)
+	need := min(max(fileCost*min(l.files, l.most()), p.opts.Memory/waveDirectories), p.opts.Memory)
 	if !p.memory.TryAcquire(need) {
 		p.rest(ctx)
 		err := p.memory.Acquire(ctx, need)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/bale/bale/codec"
@@ -125,6 +126,23 @@ func TestADirectoryLargerThanMemoryIsDoneInRounds(t *testing.T) {
 	holds(t, dir, files{"e0*.log": want})
 	undo(t, dir)
 	holds(t, dir, before)
+}
+
+func TestManyRoundsNeedNoMoreListings(t *testing.T) {
+	dir, _ := onDisk(t, numberedLogs("", 2000))
+	var listings atomic.Int64
+	dir.Store = &storetest.Faulty{Store: dir.Store, Before: func(op, path string) error {
+		if op == "list" && path == dir.Path {
+			listings.Add(1)
+		}
+		return nil
+	}}
+	o := compact.Options{DryRun: true}
+	o.Memory = 256 << 10
+	result := run(t, dir, o)
+	if result.FilesBefore != 2000 || len(result.Merges) < 20 || listings.Load() != 2 {
+		t.Errorf("%d files in %d rounds took %d listings", result.FilesBefore, len(result.Merges), listings.Load())
+	}
 }
 
 func TestABudgetGoesToTheBestDirectories(t *testing.T) {

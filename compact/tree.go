@@ -1,7 +1,6 @@
 package compact
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,98 +122,3 @@ func (t *tree) changed(ctx context.Context, dir store.Location) {
 	}
 }
 
-// entryCost is the memory that a file takes up from its listing to its commit.
-const entryCost = 2 << 10
-
-// A listing holds the children of a directory. If there are too many for the memory limit, it holds
-// one range of names at a time.
-type listing struct {
-	dir store.Location
-	// markers are the subdirectories and the files that may mark a table or a job.
-	markers []store.Entry
-	// entries are the other children whose owners' names come after the previous range and not
-	// after last, which is empty in the final range. A sidecar is thus in the same range as its file.
-	entries []*store.Entry
-	bytes   int64
-	last    string
-	most    int
-}
-
-func (t *tree) list(ctx context.Context, dir store.Location) (*listing, error) {
-	l := &listing{dir: dir, most: int(max(t.opts.Memory/2/entryCost, 64))}
-	return l, l.read(ctx, "")
-}
-
-// read lists the range that follows the name after.
-func (l *listing) read(ctx context.Context, after string) error {
-	*l = listing{dir: l.dir, most: l.most}
-	const mostFileMarkers = 1024
-	fileMarkers := 0
-	err := l.dir.Store.List(ctx, l.dir.Path, func(page []store.Entry) error {
-		for i := range page {
-			e := &page[i]
-			if e.Type == store.Directory {
-				l.markers = append(l.markers, *e)
-				continue
-			}
-			if fileMarkers < mostFileMarkers && plan.MayMark(*e) {
-				l.markers, fileMarkers = append(l.markers, *e), fileMarkers+1
-			}
-			if after == "" && l.last == "" {
-				l.entries = append(l.entries, e)
-			} else if name := plan.Owner(e.Name()); plan.Compare(name, after) > 0 && (l.last == "" || plan.Compare(name, l.last) <= 0) {
-				l.entries = append(l.entries, new(*e)) // lets go of the page
-			}
-		}
-		if len(l.entries) > l.most {
-			l.shorten(l.most / 2)
-		}
-		return nil
-	})
-	for _, e := range l.entries {
-		l.bytes += e.Size
-	}
-	return err
-}
-
-// shorten ends the range after about n entries.
-func (l *listing) shorten(n int) {
-	owner := func(e *store.Entry) string { return plan.Owner(e.Name()) }
-	slices.SortFunc(l.entries, func(a, b *store.Entry) int { return plan.Compare(owner(a), owner(b)) })
-	l.last = owner(l.entries[n-1])
-	var kept []*store.Entry
-	for _, e := range l.entries {
-		if len(kept) >= n && owner(e) != l.last {
-			break
-		}
-		kept = append(kept, new(*e))
-	}
-	l.entries = kept
-}
-
-// rounds calls do for the range that has been read, and for each one after it.
-func (l *listing) rounds(ctx context.Context, do func() error) error {
-	for {
-		if err := cmp.Or(do(), ctx.Err()); err != nil || l.last == "" {
-			return err
-		}
-		if err := l.read(ctx, l.last); err != nil {
-			return err
-		}
-	}
-}
-
-func (l *listing) unfinished() bool { return slices.ContainsFunc(l.markers, commit.IsState) }
-
-// discardDrafts removes what killed commands have left half written.
-func (l *listing) discardDrafts(ctx context.Context) error {
-	for _, e := range l.markers {
-		if commit.IsDraft(e) {
-			err := commit.DiscardDraft(ctx, l.dir.Store, e)
-			if err != nil && !errors.Is(err, store.ErrLocked) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
-}

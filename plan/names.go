@@ -58,6 +58,20 @@ func Compare(a, b string) int {
 	return strings.Compare(a, b)
 }
 
+// AppendSortKey appends bytes that are in the order that Compare gives to their names.
+func AppendSortKey(dst []byte, name string) []byte {
+	for rest := name; rest != ""; {
+		n := digitsAt(rest)
+		if n == 0 {
+			dst, rest = append(dst, rest[0]), rest[1:]
+			continue
+		}
+		number := strings.TrimLeft(rest[:n], "0")
+		dst, rest = append(append(dst, '0', byte(len(number)>>8), byte(len(number))), number...), rest[n:]
+	}
+	return append(append(append(dst, 0), name...), 0)
+}
+
 // sortByName sorts the files of one directory as Compare does. Byte order is much quicker to get,
 // and is usually the same.
 func sortByName(files []*File) {

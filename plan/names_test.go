@@ -1,6 +1,8 @@
 package plan_test
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -38,4 +40,14 @@ func ExampleFamily() {
 	// Output:
 	// server.log.0-0-0-0
 	// part-0-0.txt
+}
+
+func TestSortKeysAreInTheOrderOfCompare(t *testing.T) {
+	name := rapid.StringMatching(`[-a.019é]{1,6}`)
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := name.Draw(t, "a"), name.Draw(t, "b")
+		if got, want := bytes.Compare(plan.AppendSortKey(nil, a), plan.AppendSortKey(nil, b)), cmp.Compare(plan.Compare(a, b), 0); got != want {
+			t.Fatalf("the keys compare as %d, the names as %d", got, want)
+		}
+	})
 }
