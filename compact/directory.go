@@ -258,7 +258,7 @@ const mergeTries = 4
 
 var errContested = format.Refuse("writers kept changing the files that it was to be merged with")
 
-// mergeGroup merges a group, and tries again without the files that writers got to first.
+// mergeGroup merges a group, and tries again with the files that writeGroup leaves undecided.
 func (d *directory) mergeGroup(ctx context.Context, g plan.Group) error {
 	if d.opts.DryRun {
 		var names []string

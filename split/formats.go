@@ -39,8 +39,9 @@ func As(f format.Readable) InputFormat {
 }
 
 // Auto reads a file that has a codec's suffix as Lines does, and tells any other by its content: text,
-// which may be compressed, or a container such as a SequenceFile or an Avro file.
+// which may be compressed, or a container such as a SequenceFile or an Avro file. It refuses UTF-16.
 func Auto(o lines.Options) InputFormat {
+	o.RefuseWide = true
 	return func(in Input) (format.Records, error) {
 		if c := codec.BySuffix(in.Path); c != codec.None {
 			return in.lines(c, o)

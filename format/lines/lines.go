@@ -15,6 +15,7 @@ package lines
 import (
 	"encoding/binary"
 	"io"
+	"strings"
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
@@ -30,6 +31,17 @@ type Options struct {
 	DropFrom int64
 	// KeepMark leaves a byte order mark in the first line.
 	KeepMark bool
+	// RefuseWide fails with ErrWide where Hadoop would yield garbled lines.
+	RefuseWide bool
+}
+
+// ErrWide is the refusal of text for which IsWide holds.
+var ErrWide = format.Refuse("it is UTF-16 or UTF-32, which Hadoop does not read as lines; convert it to UTF-8")
+
+// IsWide reports whether text starts with the byte order mark of UTF-16 or UTF-32.
+func IsWide(text []byte) bool {
+	start := string(text[:min(len(text), longestMark)])
+	return strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff") || start == "\x00\x00\xfe\xff"
 }
 
 // A File is text and what is known of its compression.

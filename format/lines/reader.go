@@ -15,6 +15,8 @@ const (
 	fullBuffer  = 256 << 10
 )
 
+const longestMark = 4
+
 var byteOrderMark = []byte("\xef\xbb\xbf")
 
 // A Reader yields the lines of one split. Positions count decoded bytes from the split's start.
@@ -39,12 +41,13 @@ type Reader struct {
 	err            error
 
 	inMidFile, mayHaveMark bool // what the first call must pass over
+	refuseWide             bool
 }
 
 // NewReader returns a reader of all the lines of r, which is not decoded. Memory bounds the length
 // of a line.
 func NewReader(r io.Reader, o Options, memory int64) *Reader {
-	lr := &Reader{source: r, delimiter: []byte(o.Delimiter), dropFrom: o.DropFrom, limit: max(memory, fullBuffer), end: math.MaxInt64, mayHaveMark: !o.KeepMark}
+	lr := &Reader{source: r, delimiter: []byte(o.Delimiter), dropFrom: o.DropFrom, limit: max(memory, fullBuffer), end: math.MaxInt64, mayHaveMark: !o.KeepMark, refuseWide: o.RefuseWide}
 	if lr.dropFrom <= 0 {
 		lr.dropFrom = math.MaxInt64
 	}
@@ -83,11 +86,13 @@ func (r *Reader) Close() error {
 
 func (r *Reader) skipMark() {
 	r.mayHaveMark = false
-	for r.err == nil && r.source != nil && len(r.buf) < len(byteOrderMark) {
+	for r.err == nil && r.source != nil && len(r.buf) < longestMark {
 		r.err = r.fill(0)
 	}
 	if bytes.HasPrefix(r.buf, byteOrderMark) {
 		r.next = len(byteOrderMark)
+	} else if r.refuseWide && IsWide(r.buf) {
+		r.err = ErrWide
 	}
 }
 

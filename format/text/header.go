@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/bale/bale/format"
 )
@@ -57,17 +58,19 @@ func (l *layout) examineDelimited(sample []byte, whole bool, headerLines *int) (
 	if err != nil {
 		return 0, err
 	}
-	l.columns = len(t.rows[0])
+	if l.columns = len(t.rows[0]); verdict != noHeader {
+		l.header, l.headerSize = format.Digest(header), len(header)
+	}
 	switch verdict {
 	case hasHeader:
-		l.shape, l.header = delimited, header
+		l.shape = delimited
 		return format.NamesOptional, nil
 	case noHeader:
 		l.shape = delimited
 	case noNames, labelled:
-		l.shape, l.header = maybeFirstData, format.Digest([]byte(header))
+		l.shape = maybeFirstData
 	case undecided:
-		l.shape, l.header = maybeHeader, format.Digest([]byte(header))
+		l.shape = maybeHeader
 	}
 	return format.NamesAlike, nil
 }
@@ -118,19 +121,20 @@ func startsWithValue(sample []byte) bool {
 }
 
 // takeHeader takes as many lines for the header as the user said.
-func (l *layout) takeHeader(sample []byte, whole bool, t table, n int) (err error) {
+func (l *layout) takeHeader(sample []byte, whole bool, t table, n int) error {
 	l.shape, l.headerLines = delimited, n
 	if n == 0 {
 		l.columns = t.width(0)
 		return nil
 	}
-	l.header, _, err = l.cutHeader(sample, whole)
+	header, _, err := l.cutHeader(sample, whole)
+	l.header, l.headerSize = format.Digest(header), len(header)
 	return err
 }
 
 // cutHeader returns the header at the start of content, in the form in which headers are compared,
 // and where the body starts.
-func (l *layout) cutHeader(content []byte, whole bool) (header string, end int, err error) {
+func (l *layout) cutHeader(content []byte, whole bool) (header []byte, end int, err error) {
 	start := 0
 	if l.headerLines == 0 {
 		start = len(content) - len(bytes.TrimLeft(content, "\r\n"))
@@ -143,11 +147,11 @@ func (l *layout) cutHeader(content []byte, whole bool) (header string, end int, 
 			n, _ = t.recordEnds(content[end:], l.eol[len(l.eol)-1])
 		}
 		if n == 0 && !whole {
-			return "", 0, errShort
+			return nil, 0, errShort
 		} else if n == 0 {
-			return string(content[start:]) + l.eol, len(content), nil
+			return slices.Concat(content[start:], []byte(l.eol)), len(content), nil
 		}
 		end += n
 	}
-	return string(content[start:end]), end, nil
+	return content[start:end], end, nil
 }

@@ -3,7 +3,6 @@ package text
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
@@ -16,7 +15,9 @@ import (
 
 // A part is a checked input. Its body is either all in buf, or is read again through it.
 type part struct {
-	marked  bool   // starts with a byte order mark
+	marked  bool // starts with a byte order mark
+	header  []byte
+	variant string
 	size    int64  // of the body that is still to be written, with any line end that is added
 	ending  string // the line end that is added
 	tracker tracker
@@ -32,6 +33,9 @@ type part struct {
 var errChanged = errors.New("it changed while it was being read")
 
 var bodyBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Variant implements format.Varied.
+func (p *part) Variant() string { return p.variant }
 
 // Release implements format.Part.
 func (p *part) Release() {
@@ -77,7 +81,7 @@ func (p *part) hold(content []byte, l *layout) (err error) {
 	if p.buf, err = p.takeStart(content, true, l); err != nil {
 		return err
 	}
-	c := newChecker(l, int64(len(content)-len(p.buf)))
+	c := newChecker(l, p, int64(len(content)-len(p.buf)))
 	if _, err := c.Write(p.buf); err != nil {
 		return err
 	}
@@ -86,7 +90,7 @@ func (p *part) hold(content []byte, l *layout) (err error) {
 
 // scan checks a file that is too large to hold, and notes how to read it again.
 func (p *part) scan(f format.File, input codec.Codec, l *layout, o format.Options) error {
-	sample, whole, err := readSample(f, input, make([]byte, len(l.header)+manyBytes))
+	sample, whole, err := readSample(f, input, make([]byte, l.headerSize+manyBytes))
 	if err != nil {
 		return err
 	}
@@ -94,13 +98,14 @@ func (p *part) scan(f format.File, input codec.Codec, l *layout, o format.Option
 	if err != nil {
 		return err
 	}
+	p.header = bytes.Clone(p.header) // lets go of the sample
 	p.rest = &rereader{file: f, codec: input, skip: int64(len(sample) - len(body)), limits: o.Share(8), maxRecord: o.OrDefault().Memory / 8}
 	r, err := p.rest.open()
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	c, hash, tail := newChecker(l, p.rest.skip), xxh3.New(), &tailWriter{}
+	c, hash, tail := newChecker(l, p, p.rest.skip), xxh3.New(), &tailWriter{}
 	if _, err := r.WriteTo(io.MultiWriter(c, hash, tail)); err != nil {
 		return err
 	}
@@ -120,84 +125,16 @@ func (p *part) takeStart(content []byte, whole bool, l *layout) ([]byte, error) 
 	if whole && len(bytes.TrimSpace(content)) == 0 {
 		return nil, nil
 	}
-	if len(content) >= len(l.header) && string(content[:len(l.header)]) == l.header {
-		return content[len(l.header):], nil
+	if len(content) >= l.headerSize && format.Digest(content[:l.headerSize]) == l.header {
+		p.header = content[:l.headerSize]
+		return content[l.headerSize:], nil
 	}
 	header, end, err := l.cutHeader(content, whole)
-	if err != nil || header != l.header {
+	if err != nil || format.Digest(header) != l.header {
 		return nil, errChanged
 	}
+	p.header = header
 	return content[end:], nil
-}
-
-// A checker looks through a body for whatever would spoil the records after it.
-type checker struct {
-	layout       *layout
-	offset, size int64
-	trackers     [2]tracker
-}
-
-func newChecker(l *layout, offset int64) *checker {
-	return &checker{layout: l, offset: offset, trackers: [2]tracker{
-		{quoting: doubled, delimiter: l.delimiter},
-		{quoting: backslashed, delimiter: l.delimiter},
-	}}
-}
-
-func (c *checker) Write(p []byte) (int, error) {
-	if i := bytes.IndexByte(p, 0); i >= 0 {
-		return 0, fmt.Errorf("it has a NUL byte at offset %d, so it is binary or damaged", c.offset+c.size+int64(i))
-	}
-	if c.layout.shape == delimited {
-		same := c.trackers[0].state == c.trackers[1].state && bytes.IndexByte(p, '\\') < 0
-		before := c.trackers[0].oddities
-		if c.trackers[0].feed(p, nil); same {
-			c.trackers[1].state, c.trackers[1].last = c.trackers[0].state, c.trackers[0].last
-			c.trackers[1].oddities += c.trackers[0].oddities - before
-		} else {
-			c.trackers[1].feed(p, nil)
-		}
-	}
-	c.size += int64(len(p))
-	return len(p), nil
-}
-
-// finish checks how the body ends, given its tail, and completes the part.
-func (c *checker) finish(p *part, tail []byte, whole bool) error {
-	l := c.layout
-	switch l.shape {
-	case jsonLines, jsonRun:
-		if endsInsideJSON(tail, whole) {
-			return errors.New("it ends in the middle of a JSON value, so it may be truncated")
-		}
-	case delimited:
-		best, other := c.trackers[0], c.trackers[1]
-		if best.open() || !other.open() && other.oddities < best.oddities {
-			best = other
-		}
-		if best.open() {
-			return errors.New("it ends inside a quoted field, so it may be truncated")
-		}
-		p.tracker = tracker{quoting: best.quoting, delimiter: best.delimiter}
-	default:
-	}
-	eol := l.eol
-	if eol == "" {
-		eol = "\n"
-		if bytes.Contains(tail[max(len(tail)-firstSample, 0):], []byte("\r\n")) {
-			eol = "\r\n"
-		}
-	}
-	p.eol = eol[len(eol)-1]
-	switch {
-	case len(tail) == 0 || tail[len(tail)-1] == p.eol || tail[len(tail)-1] == '\n':
-	case tail[len(tail)-1] == '\r':
-		p.ending = "\n"
-	default:
-		p.ending = eol
-	}
-	p.size = c.size + int64(len(p.ending))
-	return nil
 }
 
 // A tailWriter keeps the last bytes written to it, and the length of the longest line that spans writes.

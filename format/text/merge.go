@@ -17,8 +17,8 @@ type merger struct {
 	w       *codec.Writer
 	target  int64
 	capped  bool // the output cannot be split, so it must not exceed the target
-	header  string
 	started bool
+	headed  bool
 	written int64 // of bodies
 }
 
@@ -29,7 +29,6 @@ func (Format) NewMerger(w io.Writer, kind format.Kind, o format.Options) (format
 		w:      l.output.NewWriter(w, codec.Options{Limits: o.Share(2), Verify: true}),
 		target: o.TargetSize,
 		capped: !l.output.Splittable(),
-		header: l.header,
 	}, nil
 }
 
@@ -55,10 +54,8 @@ func (m *merger) Fits(p format.Part) (bool, error) {
 // Add implements format.Merger.
 func (m *merger) Add(added format.Part) error {
 	p := asPart(added)
-	if p.size > 0 || p.marked {
-		if err := m.start(p.marked); err != nil {
-			return err
-		}
+	if err := m.start(p); err != nil {
+		return err
 	}
 	for p.size > 0 {
 		n, err := m.nextPiece(p)
@@ -78,15 +75,19 @@ func (m *merger) Add(added format.Part) error {
 	return nil
 }
 
-// start writes what comes before the first body.
-func (m *merger) start(marked bool) error {
-	if m.started {
+// start writes the mark and the header of p, if they would come first.
+func (m *merger) start(p *part) error {
+	if p.marked && !m.started {
+		if _, err := m.w.Write(bom); err != nil {
+			return err
+		}
+	}
+	m.started = m.started || p.marked || p.size > 0 || p.header != nil
+	if p.header == nil || m.headed {
 		return nil
 	}
-	if m.started = true; marked {
-		m.header = string(bom) + m.header
-	}
-	_, err := m.w.Write([]byte(m.header))
+	m.headed = true
+	_, err := m.w.Write(p.header)
 	return err
 }
 
@@ -158,7 +159,7 @@ func (p *part) fill(n int) (err error) {
 // Close implements format.Merger.
 func (m *merger) Close() (format.Merged, error) {
 	var merged format.Merged
-	err := cmp.Or(m.start(false), m.w.Close())
+	err := m.w.Close()
 	if index := m.w.Index(); index != nil {
 		merged.Sidecars = map[string][]byte{codec.IndexSuffix: index}
 	}

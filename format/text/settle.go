@@ -91,7 +91,7 @@ func gather(files []*format.Probed) evidence {
 		}
 		switch {
 		case l.shape == delimited && l.header != "":
-			note("header", "", format.Digest([]byte(l.header)), 0)
+			note("header", "", l.header, 0)
 			note("any by kind", "", "", 0)
 		case l.shape == delimited:
 			note("no header", b.family, l.eol, l.columns)

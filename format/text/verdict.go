@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // A verdict is what the rows show about the first of them.
@@ -23,19 +21,31 @@ const (
 func judge(rows [][]string) verdict {
 	first, below := rows[0], rows[1:]
 	var names, values, labels, columns int
-	recurs := false // a name does not turn up among its own values
+	var lastName string
+	doubts := 0     // cells that a header may have, but that are likelier in a record
+	isData := false // a cell belongs to the column of text below it
 	for i, text := range first {
 		cell, column := classify(text), summarise(below, i)
+		word := bare(text)
+		state := stateWords[word]
+		if cell == null && !state && word != "" {
+			doubts += 2
+		}
 		switch {
 		case len(below) == 0 && cell >= number:
 			values++
 		case column.secondHeader:
 			return undecided
 		case column.text || column.kinds == 0:
-			recurs = recurs || cell != null && slices.ContainsFunc(below, func(row []string) bool { return i < len(row) && row[i] == text })
+			isData = isData || cell >= number || cell != null && resemblesColumn(text, below, i)
 			continue
 		case cell == name:
-			names++
+			if names++; text == lastName {
+				doubts += 2
+			} else if state {
+				doubts++
+			}
+			lastName = text
 		case cell >= number && !column.admits(cell):
 			labels++
 		case cell >= number:
@@ -48,7 +58,7 @@ func judge(rows [][]string) verdict {
 	}
 	isTitle := len(below) > 0 && (len(first) < len(below[0])-1 || len(below[0]) > 1 && filled(first) == 1 && first[0] != "")
 	switch {
-	case names > 0 && values == 0 && !isTitle && !recurs:
+	case names > doubts && values == 0 && !isTitle && !isData:
 		return hasHeader
 	case names == 0 && values > labels:
 		return noHeader
@@ -58,6 +68,17 @@ func judge(rows [][]string) verdict {
 		return noNames
 	}
 	return undecided
+}
+
+// resemblesColumn reports whether a cell of column i is like text, apart from its numbers.
+func resemblesColumn(text string, rows [][]string, i int) bool {
+	numbered := strings.ContainsAny(text, digits)
+	if numbered {
+		text = digitRuns.ReplaceAllString(text, "0")
+	}
+	return slices.ContainsFunc(rows, func(row []string) bool {
+		return i < len(row) && (row[i] == text || numbered && digitRuns.ReplaceAllString(row[i], "0") == text)
+	})
 }
 
 // numbersColumns reports whether a row counts upwards, as pandas' default names and pivoted days do.
@@ -110,58 +131,4 @@ func summarise(rows [][]string, i int) (c column) {
 	}
 	c.secondHeader = c.text && c.kinds != 0 && !slices.ContainsFunc(rows[0], func(s string) bool { return classify(s) >= number })
 	return c
-}
-
-// A cellKind is what a cell looks like. Those from number on are values.
-type cellKind uint8
-
-const (
-	null cellKind = iota
-	other
-	name
-	number // whole
-	decimal
-	percentage
-	year
-	date
-)
-
-var (
-	nullMarkers = strings.Fields(`\n null nil none na n/a #n/a nan nat inf -inf infinity - -- ? . unknown missing undefined (null) <null> <na>`)
-	// valueWords are the letters that numbers and dates may hold.
-	valueWords = strings.Fields(`t z e am pm utc gmt mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep sept oct nov dec
-		january february march april june july august september october november december`)
-)
-
-func classify(cell string) cellKind {
-	cell = strings.ToLower(strings.Trim(cell, ` "'`))
-	const digits = "0123456789"
-	if !strings.ContainsAny(cell, digits) && (cell == "" || slices.Contains(nullMarkers, cell)) {
-		return null
-	}
-	first, _ := utf8.DecodeRuneInString(cell)
-	notValue := other
-	if unicode.IsLetter(first) || first == '_' || first == utf8.RuneError {
-		notValue = name
-	}
-	if !strings.ContainsAny(cell, digits) {
-		return notValue
-	}
-	words := 0
-	for word := range strings.FieldsFuncSeq(cell, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if words++; !slices.Contains(valueWords, word) || len(word) < 3 && notValue == name && words == 1 {
-			return notValue
-		}
-	}
-	switch {
-	case len(cell) == 4 && cell >= "1900" && cell <= "2100" && strings.Trim(cell, digits) == "":
-		return year
-	case strings.ContainsAny(cell[1:], "/:-") && !strings.Contains(cell, "e-"), words > 0 && !strings.Contains(cell, "e"):
-		return date
-	case strings.HasSuffix(cell, "%"):
-		return percentage
-	case strings.ContainsAny(cell, ".,e"):
-		return decimal
-	}
-	return number
 }
