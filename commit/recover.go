@@ -9,6 +9,7 @@ import (
 	"path"
 
 	"github.com/bale/bale/store"
+	"github.com/bale/bale/work"
 )
 
 // settle brings a listed group to rest, as kept or as a receipt, or rolls it back so that it is gone.
@@ -32,7 +33,7 @@ func (s *Session) settle(ctx context.Context, g *group) (gone bool, err error) {
 	case deleting:
 		return false, s.resumeDeleting(ctx, g)
 	case undoing:
-		if g.nothingRestored(ctx) && errors.As(g.checkUndo(ctx), new(obstacle)) {
+		if g.nothingRestored(ctx) && errors.As(g.checkUndo(ctx, work.OrSilent(nil)), new(obstacle)) {
 			return false, g.enter(ctx, kept)
 		}
 	case pending:

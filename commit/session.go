@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bale/bale/store"
+	"github.com/bale/bale/work"
 )
 
 // Options say what becomes of the files that a session takes away.
@@ -22,6 +23,8 @@ type Options struct {
 	Keep time.Duration
 	// Attic is where they are kept.
 	Attic Attic
+	// Progress, if set, counts the originals that Undo checks.
+	Progress work.Progress
 }
 
 // ErrCannotKeep is the failure to keep originals on a store that retains nothing.

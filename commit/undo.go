@@ -54,7 +54,7 @@ func (s *Session) Undo(ctx context.Context, stored Stored) (out Outcome, err err
 			err = g.reload(ctx)
 		}
 		if err == nil {
-			err = g.checkUndo(ctx)
+			err = g.checkUndo(ctx, work.OrSilent(s.opts.Progress))
 		}
 		if err == nil && !moved {
 			ctx, r, moved = context.WithoutCancel(ctx), s.newRun(stored.ID), true
@@ -114,16 +114,20 @@ func (s *Session) undoGroup(ctx context.Context, g *group, out *Outcome) error {
 
 // checkUndo returns an obstacle unless the outputs are unchanged, every original is intact and
 // every name is free.
-func (g *group) checkUndo(ctx context.Context) error {
+func (g *group) checkUndo(ctx context.Context, progress work.Progress) error {
 	if g.state != kept && g.state != undoing {
 		return obstacle{g.store.URL(g.data), "the originals of the latest compaction have been deleted, by --keep 0 or by vacuum"}
 	}
+	var total Outcome
+	total.count(g)
+	progress.Found(total.Files, total.Bytes)
 	for _, o := range g.outputs {
 		if err := g.checkUnchanged(ctx, o); err != nil {
 			return err
 		}
 	}
 	return g.eachHeld(ctx, func(i int, held *store.Entry, err error) error {
+		defer progress.Done(1, g.inputs[i].size)
 		url := g.store.URL(path.Join(g.data, g.inputs[i].name))
 		if err := g.checkFree(ctx, g.inputs[i].name); errors.Is(err, fs.ErrExist) {
 			return obstacle{url, "a new file has this name, so its group is not undone; rename that file and try again"}

@@ -188,7 +188,7 @@ func (r *runner) inPlace(ctx context.Context, start time.Time) {
 	}
 	r.wait(ctx)
 	if !r.opts.DryRun {
-		r.vacuumAttics(ctx, commit.Sweep{})
+		r.vacuumAttics(ctx, commit.Sweep{}, work.OrSilent(nil))
 	}
 }
 

@@ -152,3 +152,22 @@ func TestABudgetGoesToTheBestDirectories(t *testing.T) {
 	holds(t, dir, files{"a/e1": large, "a/e2": large, "b/e1*": "1\n2\n3\n"})
 	skipped(t, run(t, dir, compact.Options{MaxTime: 1}).Account, "--max-time", false)
 }
+
+type countedProgress struct{ found, done, steps atomic.Int64 }
+
+func (p *countedProgress) Found(files, _ int64) { p.found.Add(files) }
+
+func (p *countedProgress) Done(files, _ int64) {
+	p.done.Add(files)
+	p.steps.Add(1)
+}
+
+func TestUndoReportsProgressFileByFile(t *testing.T) {
+	dir, _ := onDisk(t, files{"e1": "a\n", "e2": "b\n", "e3": "c\n"})
+	run(t, dir, compact.Options{})
+	var p countedProgress
+	must(compact.Undo(t.Context(), dir, compact.Common{Progress: &p}))(t)
+	if got := [3]int64{p.found.Load(), p.done.Load(), p.steps.Load()}; got != [3]int64{3, 3, 3} {
+		t.Fatalf("found, done and steps are %v", got)
+	}
+}

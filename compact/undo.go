@@ -12,6 +12,7 @@ import (
 	"github.com/bale/bale/internal/pipeline"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
+	"github.com/bale/bale/work"
 )
 
 // Originals is the account of an Undo or a Vacuum: the originals that it restored or deleted.
@@ -59,7 +60,7 @@ func Undo(ctx context.Context, root store.Location, o Common) (*Originals, error
 		if at := slices.IndexFunc(tables, func(table *plan.Table) bool { return store.Within(table.Root, run.Dir.Path) }); at >= 0 {
 			return out, fmt.Errorf("it has become part of %s, which undo would break", tables[at].Kind)
 		}
-		s, err := commit.Begin(ctx, run.Dir, commit.Options{Attic: t.attic})
+		s, err := commit.Begin(ctx, run.Dir, commit.Options{Attic: t.attic, Progress: t.opts.Progress})
 		if errors.Is(err, fs.ErrNotExist) {
 			return out, errors.New("it is gone, and undo would bring deleted records back")
 		} else if err != nil {
@@ -98,7 +99,7 @@ func Vacuum(ctx context.Context, root store.Location, o VacuumOptions) (*Origina
 			return nil, errors.Join(missing, err)
 		}
 	}
-	return t.vacuumAttics(ctx, o.Sweep), ctx.Err()
+	return t.vacuumAttics(ctx, o.Sweep, t.opts.Progress), ctx.Err()
 }
 
 // recoverAll finishes the interrupted work in the tree, and returns the latest run that had any. It
@@ -135,11 +136,12 @@ func retryHint(err error) error {
 	return err
 }
 
-func (t *tree) vacuumAttics(ctx context.Context, sweep commit.Sweep) *Originals {
+func (t *tree) vacuumAttics(ctx context.Context, sweep commit.Sweep, progress work.Progress) *Originals {
 	runs, err := t.stored(ctx)
 	t.log.failDir(ctx, t.root, err)
 	return t.eachDirectory(ctx, runs, func(run commit.Stored) (commit.Outcome, error) {
 		out, err := commit.Vacuum(ctx, run, t.attic, sweep)
+		progress.Done(out.Files, out.Bytes)
 		if errors.Is(err, store.ErrLocked) && !sweep.All { // its holder vacuums when it is done
 			return out, nil
 		}
@@ -170,7 +172,6 @@ func (t *tree) eachDirectory(ctx context.Context, runs []commit.Stored, do func(
 			t.log.mu.Lock()
 			total.Files, total.Bytes = total.Files+out.Files, total.Bytes+out.Bytes
 			t.log.mu.Unlock()
-			t.opts.Progress.Done(out.Files, out.Bytes)
 		}
 	})
 	total.Account = t.log.account()
