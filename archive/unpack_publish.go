@@ -41,7 +41,7 @@ func (u *unpacker) publish(dir string) error {
 		case u.options.Overwrite:
 			err = u.withhold(name, "it is not a regular file, so it is never overwritten; move it away")
 		default:
-			err = u.withhold(name, "it exists; --overwrite replaces it")
+			err = u.withhold(name, "it exists; --force replaces it")
 		}
 		if err != nil {
 			return err

@@ -84,7 +84,7 @@ func runWith(ctx context.Context, c Config, rt Runtime, fill func(*engine, []spl
 
 func (e *engine) describe(splits []split.Split) {
 	e.maps = len(splits)
-	e.result = Result{Output: e.output.String(), Maps: e.maps, Reducers: e.Reducers, Counters: map[string]map[string]int64{}}
+	e.result = Result{Output: e.output.String(), Maps: e.maps, Reducers: e.Reducers, Counters: map[string]map[string]int64{}, Notes: []string{}}
 	for _, s := range splits {
 		e.result.InputBytes += s.Length
 		for _, c := range s.Chunks {

@@ -121,7 +121,7 @@ type Result struct {
 	// Counters are the job's own, by group and name.
 	Counters map[string]map[string]int64 `json:"counters"`
 	// Notes are sentences about how the job was run.
-	Notes []string `json:"notes,omitempty"`
+	Notes []string `json:"notes"`
 }
 
 // A split that is left to bale is large enough to be worth a task, and small enough to share the

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -92,7 +93,17 @@ func (p *streamProgram) pipe(t *task, s stage, chunks []split.Chunk, feed func(*
 	case err == nil, p.ignoreStatus && errors.As(err, &exit):
 		return nil
 	}
-	return fmt.Errorf("%s%s ended with %w%s", name, describeInput(chunks), err, log.ending())
+	return fmt.Errorf("%s%s ended with %w%s%s", name, describeInput(chunks), err, shellHint(s.command), log.ending())
+}
+
+// shellHint continues the message of a failure, if the command seems to be meant for a shell.
+func shellHint(command []string) string {
+	for _, word := range command {
+		if slices.Contains([]string{"|", "&&", "||", ";", "<", ">"}, word) {
+			return fmt.Sprintf(`; commands run without a shell, so for %s write 'sh -c "..."'`, word)
+		}
+	}
+	return ""
 }
 
 func describeInput(chunks []split.Chunk) string {

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
 
@@ -31,9 +34,6 @@ const minMemory = 32 << 20
 
 func (a *app) applyLimits() error {
 	a.started = true
-	if a.limits.Jobs < 0 {
-		return usagef("--jobs must be positive")
-	}
 	if a.limits.Memory < minMemory {
 		return usagef("--memory must be at least %s", report.Size(minMemory))
 	}
@@ -58,6 +58,13 @@ func (a *app) stopProgress() {
 	}
 }
 
+// dieOnSignals is for a command that only writes to standard output. It may be blocked on a pipe, and
+// must not take the end of an input that was interrupted too for the end of the data.
+func dieOnSignals(ctx context.Context) error {
+	signal.Reset(stopSignals...)
+	return ctx.Err()
+}
+
 // jsonFlag gives a command that reports its --json flag.
 func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
@@ -68,21 +75,19 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 func (a *app) report(result any, skips []work.Skip, forPeople func(w io.Writer) error) error {
 	a.stopProgress()
 	var err error
+	w := bufio.NewWriter(a.stdout) // keeps the first error for Flush
 	if a.json {
-		err = report.JSON(a.stdout, result)
+		err = report.JSON(w, result)
 	} else {
-		err = forPeople(a.stdout)
+		err = forPeople(w)
 	}
-	if err == nil && work.AnyFailed(skips) {
+	if err = cmp.Or(err, w.Flush()); err == nil && work.AnyFailed(skips) {
 		return errReported
 	}
 	return err
 }
 
+const noDataFiles = "there are no data files here (names that start with _ or . are not data)"
+
 // errReported ends a command with status 1 after it has itself said what failed.
 var errReported = errors.New("failures were reported")
-
-// A usageError ends a command with status 2.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

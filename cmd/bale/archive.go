@@ -28,7 +28,7 @@ glob below PARENT, and keeps its path from there; without any, all of PARENT is 
 				}
 			}
 			if err := cmd.Flags().Parse(args); err != nil {
-				return err
+				return explainFlagError(cmd, err)
 			}
 			if help, _ := cmd.Flags().GetBool("help"); help {
 				return pflag.ErrHelp
@@ -44,9 +44,9 @@ glob below PARENT, and keeps its path from there; without any, all of PARENT is 
 			return a.pack(cmd.Context(), parent, args[len(args)-1]+"/"+name, o)
 		},
 	}
-	cmd.Flags().StringVar(&name, "archiveName", "", "the archive's name, ending in .har")
-	cmd.Flags().StringVarP(&parent, "parent", "p", "", "the directory that members' paths start from")
-	cmd.Flags().Uint16VarP(&o.Replication, "replication", "r", 0, "replication on HDFS (default the cluster's)")
+	cmd.Flags().Var(textFlag(&name, "NAME"), "archiveName", "the archive's name, ending in .har")
+	cmd.Flags().VarP(textFlag(&parent, "DIR"), "parent", "p", "the directory that members' paths start from")
+	cmd.Flags().VarP(countFlag(&o.Replication, 0), "replication", "r", "replication on HDFS (default the cluster's)")
 	filterFlags(cmd, &o.Filter)
 	cmd.Flags().BoolVar(&o.SkipUnsupported, "skip-unsupported", false, "leave out what a HAR cannot hold, such as symbolic links")
 	a.jsonFlag(cmd)

@@ -17,10 +17,13 @@ member of a HAR, SequenceFile, MapFile or TFile.`,
 		Example: `  bale cat /data/logs/part-00000.snappy
   bale cat images.map/2024/logo.png >logo.png
   bale cat 'hdfs:///warehouse/events/day=2026-03-*' | head`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			paths, err := a.globMembers(cmd.Context(), args)
 			if err != nil {
+				return err
+			}
+			if err := dieOnSignals(cmd.Context()); err != nil {
 				return err
 			}
 			skipped, err := inspect.Cat(cmd.Context(), a.stdout, paths, inspect.Options{Limits: a.limits})

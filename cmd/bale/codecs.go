@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -56,7 +57,7 @@ MapReduce, Hive, Pig and Spark. Nothing is written to the paths.`,
 			return cmp.Or(pageErr, a.report(advice, advice.Skipped, func(w io.Writer) error { return codecs.Text(w, advice) }))
 		},
 	}
-	cmd.Flags().StringVar(&page, "html", "", "also write a chart of size against speed to this `FILE`")
+	cmd.Flags().StringVar(&page, "html", "", "also write a chart of size against speed to `FILE`")
 	filterFlags(cmd, &options.Filter)
 	a.jsonFlag(cmd)
 	return cmd
@@ -68,5 +69,9 @@ func writePage(name string, render func(io.Writer) error) error {
 	if err := render(&page); err != nil {
 		return err
 	}
-	return os.WriteFile(name, page.Bytes(), 0o666)
+	err := os.WriteFile(name, page.Bytes(), 0o666)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("--html %s: its directory does not exist; name a local file", name)
+	}
+	return err
 }

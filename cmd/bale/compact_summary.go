@@ -38,7 +38,7 @@ func printCompaction(w io.Writer, r *compact.Result, o compact.Options, undo str
 	case o.Output != nil:
 		fmt.Fprintf(w, "Compacted %s in %s. The copy is in %s\n", change, elapsed, report.Safe(o.Output.String()))
 	case o.Keep > 0:
-		fmt.Fprintf(w, "Compacted %s in %s.\nThe originals are kept for %s. To restore them: %s\n", change, elapsed, (*durationFlag)(&o.Keep), undo)
+		fmt.Fprintf(w, "Compacted %s in %s.\n%s\n", change, elapsed, undo)
 	default:
 		fmt.Fprintf(w, "Compacted %s in %s.\nThe originals were deleted once the outputs had been verified.\n", change, elapsed)
 	}
@@ -64,21 +64,24 @@ func printPlan(w io.Writer, merges []compact.Merge) {
 	}
 }
 
-// whyNothing gives the commonest reason for leaving files, preferring one that names a flag.
+// whyNothing gives the commonest reason for leaving files, preferring a failure or one that names a flag.
 func whyNothing(skips []work.Skip) string {
 	if len(skips) == 0 {
-		return "Nothing was merged: there are no data files here (names that start with _ or . are not data)."
+		return "Nothing was merged: " + noDataFiles + "."
 	}
 	counts := map[string]int{}
 	for _, s := range skips {
 		counts[s.Reason]++
 	}
 	weight := func(s work.Skip) int {
-		if strings.Contains(s.Reason, "--") {
+		switch {
+		case s.Failed:
+			return counts[s.Reason] + len(skips) + 1
+		case strings.Contains(s.Reason, "--"):
 			return counts[s.Reason] + len(skips)
 		}
 		return counts[s.Reason]
 	}
 	chief := slices.MaxFunc(skips, func(a, b work.Skip) int { return weight(a) - weight(b) })
-	return fmt.Sprintf("Nothing was merged (%s left): %s.", report.Count(counts[chief.Reason], "path"), chief.Reason)
+	return fmt.Sprintf("Nothing was merged (%s left): %s.", report.Count(counts[chief.Reason], "path"), report.Advised(chief.Reason))
 }

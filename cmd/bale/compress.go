@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -16,7 +17,7 @@ import (
 
 func newCompressCommand(a *app) *cobra.Command {
 	var options compress.Options
-	var chosen codec.Codec
+	chosen := &codec.Gzip
 	cmd := &cobra.Command{
 		Use:   "compress PATH...",
 		Short: "Compress files, each to FILE.ext beside it",
@@ -28,32 +29,32 @@ To recompress a table in place, use 'bale compact --codec'.`,
 		Example: `  bale compress events.log
   bale compress --codec lzop hdfs:///landing/2026-03-01
   pg_dump shop | bale compress --codec zstd:9 - > shop.sql.zst`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if chosen == codec.None {
+			if *chosen == codec.None {
 				return usagef("--codec none does not compress; 'bale codecs' lists the others")
 			}
-			if piped, err := a.isPipe(args); err != nil {
+			if piped, err := a.isPipe(cmd.Context(), args); err != nil {
 				return err
 			} else if piped {
 				if f, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 					return usagef("standard output is a terminal; redirect it to a file")
 				}
-				return compress.Stream(a.stdout, a.stdin, chosen, a.limits)
+				return compress.Stream(a.stdout, a.stdin, *chosen, a.limits)
 			}
 			paths, err := a.stores.Glob(cmd.Context(), args...)
 			if err != nil {
 				return err
 			}
 			options.Limits, options.Progress = a.limits, a.progress("Compressing")
-			result, err := compress.Compress(cmd.Context(), paths, chosen, options)
+			result, err := compress.Compress(cmd.Context(), paths, *chosen, options)
 			if err != nil {
 				return err
 			}
 			return a.reportOutputs(result, "Compressed")
 		},
 	}
-	cmd.Flags().TextVar(&chosen, "codec", codec.Gzip, "`name[:level]`, as 'bale codecs' lists them")
+	cmd.Flags().Var(codecFlag(&chosen), "codec", "codec of the outputs, as 'bale codecs' lists them (default gzip)")
 	outputFlags(a, cmd, &options)
 	return cmd
 }
@@ -65,8 +66,8 @@ func outputFlags(a *app, cmd *cobra.Command, options *compress.Options) {
 	a.jsonFlag(cmd)
 }
 
-// isPipe reports whether the paths ask for standard input and output.
-func (a *app) isPipe(paths []string) (bool, error) {
+// isPipe reports whether the paths ask for standard input and output, and if so prepares for that.
+func (a *app) isPipe(ctx context.Context, paths []string) (bool, error) {
 	switch {
 	case !slices.Contains(paths, "-"):
 		return false, nil
@@ -75,7 +76,7 @@ func (a *app) isPipe(paths []string) (bool, error) {
 	case a.json:
 		return false, usagef("--json cannot share standard output with the data")
 	}
-	return true, nil
+	return true, dieOnSignals(ctx)
 }
 
 func (a *app) reportOutputs(result compress.Result, verb string) error {
@@ -91,6 +92,8 @@ func (a *app) reportOutputs(result compress.Result, verb string) error {
 		case result.Files > 1:
 			fmt.Fprintf(w, "%s %s, %s.\n", verb, report.Count(result.Files, "file"), sizes)
 			fmt.Fprintln(w, "The sources are still there, so a job that reads their directory sees each record twice.")
+		case result.UpToDate == 0 && len(result.Skipped) == 0:
+			fmt.Fprintln(w, "Nothing was written: "+noDataFiles+", or none that --include and --exclude select.")
 		case result.UpToDate == 0:
 			fmt.Fprintln(w, "Nothing was written.")
 		}

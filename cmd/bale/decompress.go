@@ -12,7 +12,7 @@ import (
 
 func newDecompressCommand(a *app) *cobra.Command {
 	var options compress.Options
-	var hint codec.Codec
+	hint := &codec.None
 	cmd := &cobra.Command{
 		Use:   "decompress PATH...",
 		Short: "Decompress files, each FILE.ext to FILE beside it",
@@ -24,14 +24,14 @@ suffix or, on standard input, --codec.`,
 		Example: `  bale decompress part-00000.snappy
   bale decompress s3://logs/2026/03/01
   hdfs dfs -cat /out/part-00000.lz4 | bale decompress --codec lz4 - | head`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			piped, err := a.isPipe(args)
+			piped, err := a.isPipe(cmd.Context(), args)
 			switch {
 			case err != nil:
 				return err
 			case piped:
-				if err = compress.DecompressStream(a.stdout, a.stdin, hint, a.limits); errors.Is(err, compress.ErrUnknownCodec) {
+				if err = compress.DecompressStream(a.stdout, a.stdin, *hint, a.limits); errors.Is(err, compress.ErrUnknownCodec) {
 					return fmt.Errorf("%w; for Hadoop's snappy, lz4 or lzo, pass --codec", err)
 				}
 				return err
@@ -50,7 +50,7 @@ suffix or, on standard input, --codec.`,
 			return a.reportOutputs(result, "Decompressed")
 		},
 	}
-	cmd.Flags().Func("codec", "the codec of standard input, by `name`", func(name string) error { return hint.UnmarshalText([]byte(name)) })
+	cmd.Flags().Var(codecFlag(&hint), "codec", "codec of standard input")
 	outputFlags(a, cmd, &options)
 	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,22 +15,22 @@ import (
 
 // engineFlags are the flags that send a command's work to a cluster.
 type engineFlags struct {
-	name, choices string
-	properties    []string
+	name       string
+	properties []string
 	engine.Options
 }
 
 // registerBasic adds the flags that run has too.
-func (f *engineFlags) registerBasic(cmd *cobra.Command, choices string) {
-	f.choices = choices
-	cmd.Flags().StringVar(&f.name, "engine", "local", "`"+choices+"`: where the tasks run")
-	cmd.Flags().StringVar(&f.Queue, "queue", "", "YARN queue `name` for the engine's jobs")
-	cmd.Flags().IntVar(&f.Tasks, "tasks", engine.DefaultTasks, "most of bale's workers to run at once; they share --max-rpc")
-	cmd.Flags().StringVar(&f.Binary, "worker", "", "`file` with a bale for the cluster's machines (default this one)")
+func (f *engineFlags) registerBasic(cmd *cobra.Command, choices ...string) {
+	f.name, f.Tasks = choices[0], engine.DefaultTasks
+	cmd.Flags().Var(choiceFlag(&f.name, choices...), "engine", "where the tasks run")
+	cmd.Flags().Var(textFlag(&f.Queue, "NAME"), "queue", "YARN queue for the engine's jobs")
+	cmd.Flags().Var(countFlag(&f.Tasks, 1), "tasks", "most of bale's workers to run at once; they share --max-rpc")
+	cmd.Flags().Var(textFlag(&f.Binary, "FILE"), "worker", "a bale binary for the cluster's machines (default this one)")
 }
 
 func (f *engineFlags) register(cmd *cobra.Command) {
-	f.registerBasic(cmd, "local|yarn|spark")
+	f.registerBasic(cmd, "local", "yarn", "spark")
 	f.Size = engine.DefaultTaskSize
 	cmd.Flags().Var((*sizeFlag)(&f.Size), "task-size", "work for one task, in which each file counts 64KiB extra")
 	cmd.Flags().StringArrayVarP(&f.properties, "define", "D", nil, "a Hadoop or Spark property, as `NAME=VALUE`; may be repeated")
@@ -39,11 +38,8 @@ func (f *engineFlags) register(cmd *cobra.Command) {
 
 // open returns the engine that the flags choose, or nil for this machine.
 func (f *engineFlags) open(cmd *cobra.Command, a *app) (e engine.Engine, err error) {
-	if !slices.Contains(strings.Split(f.choices, "|"), f.name) {
-		return nil, usagef("--engine must be one of %s", strings.ReplaceAll(f.choices, "|", ", "))
-	}
-	if f.Tasks < 1 || f.Size == 0 && cmd.Flags().Changed("task-size") {
-		return nil, usagef("--tasks and --task-size must be more than 0")
+	if f.Size == 0 && cmd.Flags().Changed("task-size") {
+		return nil, usagef("--task-size must be more than 0")
 	}
 	f.Resolver, f.Properties = &a.stores, map[string]string{}
 	f.Submitted = func(id string) { fmt.Fprintf(a.stderr, "Submitted %s.\n", report.Safe(id)) }
@@ -60,9 +56,7 @@ func (f *engineFlags) open(cmd *cobra.Command, a *app) (e engine.Engine, err err
 	case "spark":
 		e = &engine.Spark{Options: f.Options}
 	default:
-		if slices.ContainsFunc([]string{"queue", "tasks", "worker", "task-size", "define"}, cmd.Flags().Changed) {
-			err = usagef("the options for a cluster need --engine")
-		}
+		err = onlyWith(cmd, "engine", "queue", "tasks", "worker", "task-size", "define")
 	}
 	return e, err
 }

@@ -20,7 +20,7 @@ func newIndexCommand(a *app) *cobra.Command {
 does. An index that exists is checked against its file, and replaced if it is stale.`,
 		Example: `  bale index hdfs:///warehouse/clicks
   bale index 'logs/2026-03-*/*.lzo'`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if options.Engine, err = cluster.open(cmd, a); err != nil {
 				return err

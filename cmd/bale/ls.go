@@ -28,10 +28,13 @@ directory in one, list the members at any depth.`,
 		Example: `  bale ls hdfs:///warehouse/events
   bale ls images.har
   bale ls --json images.map/2024`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			paths, err := a.globMembers(cmd.Context(), args)
 			if err != nil {
+				return err
+			}
+			if err := dieOnSignals(cmd.Context()); err != nil {
 				return err
 			}
 			out := &listing{Writer: bufio.NewWriterSize(a.stdout, 64<<10), wholePaths: len(paths) > 1}
@@ -40,16 +43,18 @@ directory in one, list the members at any depth.`,
 				row = out.object
 				fmt.Fprint(out, `{"entries": [`)
 			}
-			var failures []work.Skip
+			failures := []work.Skip{}
 			for _, at := range paths {
 				if err := inspect.List(cmd.Context(), at, recursive, a.limits, row); err != nil {
 					failures = append(failures, work.Failure(at.String(), err))
 				}
 			}
 			if a.json {
-				fmt.Fprint(out, "\n]}\n")
+				fmt.Fprint(out, "\n], \"skipped\": ")
+				_ = report.JSON(out, failures) // Flush returns the error
+				fmt.Fprintln(out, "}")
 			}
-			if err := cmp.Or(out.Flush(), cmd.Context().Err()); err != nil || failures == nil {
+			if err := cmp.Or(out.Flush(), cmd.Context().Err()); err != nil || len(failures) == 0 {
 				return err
 			}
 			report.Skips(a.stderr, failures, true)

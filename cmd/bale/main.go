@@ -8,8 +8,10 @@ import (
 	"syscall"
 )
 
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals...)
 	context.AfterFunc(ctx, stop) // the first signal stops tidily, a second at once
 	os.Exit(execute(ctx, os.Args[1:]))
 }

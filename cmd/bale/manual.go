@@ -15,6 +15,7 @@ func init() {
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cmd.Root().DisableAutoGenTag = true
+			cmd.Root().Long += "\n" + exitStatusHelp
 			return doc.GenManTree(cmd.Root(), &doc.GenManHeader{Section: "1", Source: "bale " + buildVersion()}, args[0])
 		},
 	})

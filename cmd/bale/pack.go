@@ -11,14 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bale/bale/archive"
-	"github.com/bale/bale/codec"
 	"github.com/bale/bale/compact"
 	"github.com/bale/bale/internal/report"
 )
 
 func newPackCommand(a *app) *cobra.Command {
 	var o archive.PackOptions
-	var codecName, attic string
+	var given treeFlags
 	var remove bool
 	removal := archive.Removal{MinAge: compact.DefaultMinAge, Keep: compact.DefaultKeep}
 	cmd := &cobra.Command{
@@ -38,35 +37,29 @@ tables with their own log, are neither packed nor removed. If it is interrupted,
 		Example: `  bale pack /data/images /data/images.har
   bale pack hdfs:///raw/xml hdfs:///raw/xml.seq --codec snappy --include '*.xml'
   bale pack /data/2024 /cold/2024.map --remove-sources`,
-		Args: cobra.ExactArgs(2),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if codecName != "" {
-				c, err := codec.Parse(codecName)
-				if err != nil {
-					return usageError{err}
-				}
-				o.Codec = &c
-			}
 			if remove {
-				_, common, err := (&treeFlags{attic: attic}).resolve(cmd.Context(), a, args[0], "Packing")
+				_, common, err := given.resolve(cmd.Context(), a, args[0], "Packing")
 				if err != nil {
 					return err
 				}
 				removal.MinAge, removal.Keep = cmp.Or(removal.MinAge, compact.None), cmp.Or(removal.Keep, compact.None)
 				removal.Attic, o.Remove = common.Attic, &removal
+			} else if err := onlyWith(cmd, "remove-sources", "min-age", "keep", "attic", "assume-closed"); err != nil {
+				return err
 			}
-			return a.pack(cmd.Context(), args[0], args[1], o)
+			return adviseOnGlob(cmd, args[0], a.pack(cmd.Context(), args[0], args[1], o))
 		},
 	}
 	f := cmd.Flags()
-	f.SortFlags = false
-	f.StringVar(&codecName, "codec", "", "compress with `NAME[:LEVEL]`; not for .har (default deflate)")
+	f.Var(codecFlag(&o.Codec), "codec", "codec of the archive; not for .har (default deflate)")
 	filterFlags(cmd, &o.Filter)
 	f.BoolVar(&o.SkipUnsupported, "skip-unsupported", false, "leave out what the format cannot hold, such as symbolic links")
 	f.BoolVar(&remove, "remove-sources", false, "take the sources away once the archive holds them; undo restores them")
 	f.Var((*durationFlag)(&removal.MinAge), "min-age", "with --remove-sources, leave younger files")
 	f.Var((*durationFlag)(&removal.Keep), "keep", "how long removed sources stay restorable; 0 deletes them")
-	f.StringVar(&attic, "attic", "", "`DIR` that keeps them: private, on the same volume, outside the data")
+	given.registerAttic(cmd)
 	f.BoolVar(&removal.AssumeClosed, "assume-closed", false, "remove files even where bale cannot tell whether they are being written")
 	a.jsonFlag(cmd)
 	return cmd
@@ -100,6 +93,9 @@ func (a *app) pack(ctx context.Context, source, archiveURL string, o archive.Pac
 			fmt.Fprintf(w, "Packed %s (%s) into %s (%s) in %s.\n", report.Count(result.Files, "file"), report.Size(result.Bytes),
 				report.Safe(result.Archive), report.Size(result.ArchiveBytes), report.Duration(time.Since(start)))
 		}
+		if result.ArchiveBytes > 0 && result.Files == 0 {
+			fmt.Fprintln(w, "It holds no files; check SRC, --include and --exclude.")
+		}
 		if result.Private {
 			fmt.Fprintln(w, "Only its owner can read it, since not all of the sources were open to others.")
 		}
@@ -112,15 +108,11 @@ func (a *app) pack(ctx context.Context, source, archiveURL string, o archive.Pac
 }
 
 func printRemoval(w io.Writer, result archive.PackResult, removal archive.Removal, source string) {
-	undo := []string{"bale", "undo", source}
-	if removal.Attic != "" {
-		undo = append(undo, "--attic", removal.Attic)
-	}
 	switch removed := report.Count(result.Removed, "source"); {
 	case result.Archive == "":
 		fmt.Fprintln(w, "Nothing was packed: no file here may be removed. Without --remove-sources, all are packed.")
 	case removal.Keep > 0 && result.Removed > 0:
-		fmt.Fprintf(w, "Removed %s. For %s, this brings them back: %s\n", removed, (*durationFlag)(&removal.Keep), report.Command(undo...))
+		fmt.Fprintf(w, "Removed %s.\n%s\n", removed, howToUndo(removal.Keep, removal.Attic, source))
 	default:
 		fmt.Fprintf(w, "Removed %s.\n", removed)
 	}

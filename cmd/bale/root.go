@@ -21,36 +21,21 @@ var version = ""
 // extraCommands are added by build tags.
 var extraCommands []*cobra.Command
 
-// commands lists the commands in the order of the help text.
-func commands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		// Small files.
-		newScanCommand(a),
-		newCompactCommand(a),
-		newUndoCommand(a),
-		newVacuumCommand(a),
-
-		// Archives.
-		newPackCommand(a),
-		newArchiveCommand(a),
-		newUnpackCommand(a),
-
-		// Reading.
-		newLsCommand(a),
-		newCatCommand(a),
-		newVerifyCommand(a),
-
-		// Codecs.
-		newCompressCommand(a),
-		newDecompressCommand(a),
-		newIndexCommand(a),
-		newCodecsCommand(a),
-
-		// Jobs.
-		newSplitsCommand(a),
-		newRunCommand(a),
-		newWorkerCommand(a),
+// addCommands adds the commands in the order of the help text.
+func addCommands(root *cobra.Command, a *app) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID, cmd.Flags().SortFlags = title, false
+			root.AddCommand(cmd)
+		}
 	}
+	group("Small files", newScanCommand(a), newCompactCommand(a), newUndoCommand(a), newVacuumCommand(a))
+	group("Archives", newPackCommand(a), newArchiveCommand(a), newUnpackCommand(a))
+	group("Reading", newLsCommand(a), newCatCommand(a), newVerifyCommand(a))
+	group("Codecs", newCompressCommand(a), newDecompressCommand(a), newIndexCommand(a), newCodecsCommand(a))
+	group("Jobs", newSplitsCommand(a), newRunCommand(a))
+	root.AddCommand(append(extraCommands, newWorkerCommand(a))...)
 }
 
 func newRootCommand(a *app) *cobra.Command {
@@ -59,10 +44,9 @@ func newRootCommand(a *app) *cobra.Command {
 		Short: "Cure Hadoop's small-files and compression problems",
 		Long: `bale cures Hadoop's small-files and compression problems on local disk, HDFS and S3.
 
-Exit status:
-  0  done, including what was left by rule
-  1  something failed or needs a decision; the rest was still done
-  2  bad usage`,
+A path is plain, or starts with file://, hdfs://, webhdfs://, swebhdfs://, s3://, s3a:// or har://.
+A command that takes several paths takes globs too. Results go to standard output, and progress and
+warnings to standard error.`,
 		Example: `  bale scan /data/logs
   bale compact /data/logs
   bale undo /data/logs`,
@@ -73,15 +57,18 @@ Exit status:
 			return a.applyLimits()
 		},
 	}
-	a.limits.Memory = work.DefaultMemory
+	a.limits.Memory, a.stores.Config.HDFS.MaxRPC = work.DefaultMemory, hdfs.DefaultMaxRPC
 	flags := root.PersistentFlags()
-	flags.IntVar(&a.limits.Jobs, "jobs", 0, "cores to use (default all)")
+	flags.Var(countFlag(&a.limits.Jobs, 0), "jobs", "cores to use (default all)")
 	flags.Var((*sizeFlag)(&a.limits.Memory), "memory", "most memory to use")
-	flags.StringVar(&a.stores.Config.HDFS.Keytab, "keytab", "", "log in to Kerberos with this `file`")
-	flags.StringVar(&a.stores.Config.HDFS.Principal, "principal", "", "Kerberos `name` to log in as (default the keytab's first)")
-	flags.IntVar(&a.stores.Config.HDFS.MaxRPC, "max-rpc", hdfs.DefaultMaxRPC, "most NameNode calls per second; -1 for no limit")
+	flags.StringVar(&a.stores.Config.HDFS.Keytab, "keytab", "", "log in to Kerberos with this `FILE`")
+	flags.StringVar(&a.stores.Config.HDFS.Principal, "principal", "", "Kerberos `NAME` to log in as (default the keytab's first)")
+	flags.Var(countFlag(&a.stores.Config.HDFS.MaxRPC, -1), "max-rpc", "most NameNode calls per second; -1 for no limit")
 	cobra.EnableCommandSorting = false
-	root.AddCommand(append(commands(a), extraCommands...)...)
+	addCommands(root, a)
+	root.SetUsageTemplate(root.UsageTemplate() + exitStatusHelp)
+	root.SetFlagErrorFunc(explainFlagError)
+	refuseUnknownHelpTopics(root)
 	return root
 }
 
@@ -111,7 +98,7 @@ func execute(ctx context.Context, args []string) int {
 	case !a.started: // cobra's own message, which may span lines
 		fmt.Fprintf(a.stderr, "bale: %s\n", strings.TrimSpace(err.Error()))
 	default:
-		fmt.Fprintf(a.stderr, "bale: %s\n", safeLines(err.Error()))
+		fmt.Fprintf(a.stderr, "bale: %s\n", safeLines(report.Advised(err.Error())))
 		if !errors.As(err, new(usageError)) {
 			return 1
 		}

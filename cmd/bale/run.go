@@ -45,7 +45,8 @@ Streaming options:
     -D mapreduce.output.fileoutputformat.compress=true \
     -D mapreduce.output.fileoutputformat.compress.codec=zstd`,
 		// Streaming's options have one dash, which cobra would take for runs of letters.
-		DisableFlagParsing: true,
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
 		Args: func(cmd *cobra.Command, args []string) (err error) {
 			if slices.ContainsFunc(args, func(arg string) bool { return slices.Contains([]string{"-h", "-help", "--help", "-info"}, arg) }) {
 				return pflag.ErrHelp
@@ -54,7 +55,7 @@ Streaming options:
 				return err
 			}
 			if err := cmd.Flags().Parse(args); err != nil {
-				return err
+				return explainFlagError(cmd, err)
 			}
 			if cmd.Flags().NArg() > 0 {
 				return fmt.Errorf("unexpected argument %q", cmd.Flags().Arg(0))
@@ -88,11 +89,11 @@ Streaming options:
 			return a.report(result, nil, func(w io.Writer) error { return printJob(w, result, time.Since(start)) })
 		},
 	}
-	cmd.Flags().Var((*sizeFlag)(&maxSplitSize), "max-split-size", "close a split at this size (default: what keeps every core busy)")
+	cmd.Flags().Var((*sizeFlag)(&maxSplitSize), "max-split-size", "close a split at this size (default what keeps every core busy)")
 	cmd.Flags().Bool("whole-files", false, "never cut a file")
-	cmd.Flags().Bool("recursive", false, "read subdirectories of the inputs too")
+	cmd.Flags().Bool("recursive", false, "take the files of subdirectories too")
 	a.jsonFlag(cmd)
-	cluster.registerBasic(cmd, "local|yarn")
+	cluster.registerBasic(cmd, "local", "yarn")
 	return cmd
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/bale/bale/internal/report"
 	"github.com/bale/bale/internal/scanreport"
-	"github.com/bale/bale/plan"
 	"github.com/bale/bale/scan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/fsimage"
@@ -48,28 +47,24 @@ With --fsimage, each PATH is inside the image, and the default is all of it.`,
 	flags.StringVar(&c.image, "fsimage", "", "scan a NameNode's checkpoint `FILE` instead of a live store")
 	flags.StringVar(&c.html, "html", "", "also write a self-contained page to `FILE`")
 	flags.BoolVar(&c.prometheus, "prometheus", false, "print gauges in Prometheus's text format")
-	flags.Int64Var(&c.failAbove, "fail-above", 0, "exit with status 1 if there are more than `N` small files")
-	flags.IntVar(&c.options.Depth, "depth", 0, "count directories more than `N` below PATH with their ancestor (default no limit)")
-	flags.IntVar(&c.options.Top, "top", 0, "`N` rows in each list (default 3 as text, otherwise 20)")
+	flags.Var(countFlag(&c.failAbove, 0), "fail-above", "exit with status 1 if there are more than N small files")
+	flags.Var(countFlag(&c.options.Depth, 0), "depth", "count directories more than N below PATH with their ancestor (default no limit)")
+	flags.Var(countFlag(&c.options.Top, 0), "top", "rows in each list (default 3 as text, otherwise 20)")
 	flags.Var((*sizeFlag)(&c.options.TargetSize), "target-size", "as for compact; a file under half of it is small (default the block size, else 128MiB)")
-	flags.StringVar((*string)(&c.options.Buckets), "buckets", "", "as for compact: `none` or keep")
+	flags.Var(bucketsFlag(&c.options.Buckets), "buckets", "as for compact")
 	filterFlags(cmd, &c.options.Filter)
 	a.jsonFlag(cmd)
 	return cmd
 }
 
 func (c *scanCommand) validate(args []string) error {
-	switch o := c.options; {
+	switch {
 	case len(args) == 0 && c.image == "":
-		return usagef("name a PATH to scan, or give --fsimage")
-	case o.Deep && c.image != "":
+		return usagef("scan needs at least one PATH, or --fsimage")
+	case c.options.Deep && c.image != "":
 		return usagef("--deep reads files, which an fsimage does not hold; scan the live path instead")
 	case c.json && c.prometheus:
 		return usagef("give only one of --json and --prometheus")
-	case o.Depth < 0 || o.Top < 0 || c.failAbove < 0:
-		return usagef("--depth, --top and --fail-above cannot be negative")
-	case o.Buckets != plan.UnknownBuckets && o.Buckets != plan.NoBuckets && o.Buckets != plan.KeepBuckets:
-		return usagef("--buckets must be none or keep")
 	}
 	return nil
 }
@@ -137,6 +132,9 @@ func (c *scanCommand) loadImage(ctx context.Context) (*fsimage.Image, error) {
 	e, err := at.Store.Stat(ctx, at.Path)
 	if err != nil {
 		return nil, err
+	}
+	if e.Type == store.Directory {
+		return nil, usagef("--fsimage %s is a directory; name a file in it, such as fsimage_0000000000012345678", at)
 	}
 	file, err := at.Store.Open(ctx, e)
 	if err != nil {

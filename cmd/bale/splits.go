@@ -18,7 +18,6 @@ func newSplitsCommand(a *app) *cobra.Command {
 	var (
 		options split.Options
 		listing = split.ListOptions{Locate: true, Warn: a.warnOfInput}
-		pools   []string
 		all     bool
 	)
 	cmd := &cobra.Command{
@@ -29,15 +28,8 @@ With --combine, plan as CombineFileInputFormat does, which packs files together 
 rack by rack. Without --max-split-size, that gives one split for everything.`,
 		Example: `  bale splits /data/logs
   bale splits hdfs:///logs/2026-03 --combine --max-split-size 256MiB --json`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, pool := range pools {
-				pattern, err := regexp.Compile(pool)
-				if err != nil {
-					return usagef("--pool: %w", err)
-				}
-				options.Pools = append(options.Pools, pattern.MatchString)
-			}
 			if err := options.Validate(); err != nil {
 				return usageError{err}
 			}
@@ -59,7 +51,8 @@ rack by rack. Without --max-split-size, that gives one split for everything.`,
 	flags.Var((*sizeFlag)(&options.MinSize), "min-split-size", "without --combine, make splits larger than a block")
 	flags.Var((*sizeFlag)(&options.MinPerNode), "min-split-size-per-node", "smallest remainder that makes a split on its node")
 	flags.Var((*sizeFlag)(&options.MinPerRack), "min-split-size-per-rack", "smallest remainder that makes a split on its rack")
-	flags.StringArrayVar(&pools, "pool", nil, "combine the paths that match this `regex` only with each other; may be repeated")
+	flags.Var(regexpFlag(func(r *regexp.Regexp) { options.Pools = append(options.Pools, r.MatchString) }),
+		"pool", "combine the paths that match only with each other; may be repeated")
 	flags.BoolVar(&options.WholeFiles, "whole-files", false, "never cut a file")
 	flags.BoolVar(&listing.Recursive, "recursive", false, "take the files of subdirectories too")
 	flags.BoolVar(&all, "all", false, "list every split, and not only the first few")

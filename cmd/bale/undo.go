@@ -23,7 +23,7 @@ Run it again to undo the one before.
 A group of files comes back whole or not at all, and only if its output is unchanged, its originals
 are intact and their names are free.`,
 		Example: `  bale undo /data/logs`,
-		Args:    cobra.ExactArgs(1),
+		Args:    operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			root, o, err := given.resolve(cmd.Context(), a, args[0], "Restoring")
 			if err != nil {
@@ -31,7 +31,7 @@ are intact and their names are free.`,
 			}
 			r, err := compact.Undo(cmd.Context(), root, o)
 			if r == nil {
-				return err
+				return adviseOnGlob(cmd, args[0], err)
 			}
 			return cmp.Or(err, a.report(r, r.Skipped, func(w io.Writer) error {
 				printRecovered(w, r.Account)

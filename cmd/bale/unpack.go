@@ -21,10 +21,10 @@ func newUnpackCommand(a *app) *cobra.Command {
 		Long: `Write the members of ARCHIVE below DIR. ARCHIVE/member takes one file or directory.
 
 Files get their names only after all have been written and read back. Nothing is written outside
-DIR, through a symbolic link, or over an existing file without --overwrite.`,
+DIR, through a symbolic link, or over an existing file without --force.`,
 		Example: `  bale unpack images.har restored
   bale unpack hdfs:///cold/2024.map/03/14 . --include '*.xml'`,
-		Args: cobra.ExactArgs(2),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, start := cmd.Context(), time.Now()
 			at, atErr := a.stores.Resolve(ctx, args[0])
@@ -36,7 +36,9 @@ DIR, through a symbolic link, or over an existing file without --overwrite.`,
 				at = inside.Archive().Join(at.Path)
 			}
 			source, member, err := archive.Find(ctx, at, a.limits)
-			if err != nil {
+			if errors.Is(err, archive.ErrNotArchive) {
+				return fmt.Errorf("%w; name the archive first, then the directory. For a compressed file, use 'bale decompress'", err)
+			} else if err != nil {
 				return err
 			}
 			defer source.Close()
@@ -50,14 +52,17 @@ DIR, through a symbolic link, or over an existing file without --overwrite.`,
 				if result.Renamed > 0 {
 					fmt.Fprintf(w, "Added ~ and a number to %s that an earlier member had.\n", report.Count(result.Renamed, "name"))
 				}
-				_, err := fmt.Fprintf(w, "Unpacked %s (%s) into %s in %s.\n", report.Count(result.Files, "file"),
+				fmt.Fprintf(w, "Unpacked %s (%s) into %s in %s.\n", report.Count(result.Files, "file"),
 					report.Size(result.Bytes), report.Safe(dir.String()), report.Duration(time.Since(start)))
-				return err
+				if result.Files == 0 && len(result.Skipped) == 0 {
+					fmt.Fprintln(w, "'bale ls' shows what the archive holds; check --include and --exclude.")
+				}
+				return nil
 			})
 		},
 	}
 	filterFlags(cmd, &o.Filter)
-	cmd.Flags().BoolVar(&o.Overwrite, "overwrite", false, "replace files of the same name")
+	cmd.Flags().BoolVarP(&o.Overwrite, "force", "f", false, "replace files of the same name")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -21,7 +21,7 @@ func newVacuumCommand(a *app) *cobra.Command {
 time is up. 'bale compact' does both as it goes. PATH need no longer exist.`,
 		Example: `  bale vacuum /data/logs
   bale vacuum --all hdfs:///warehouse/events`,
-		Args: cobra.ExactArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			root, common, err := given.resolve(cmd.Context(), a, args[0], "Vacuuming")
 			if o.Common = common; err != nil {
@@ -29,15 +29,18 @@ time is up. 'bale compact' does both as it goes. PATH need no longer exist.`,
 			}
 			r, err := compact.Vacuum(cmd.Context(), root, o)
 			if r == nil {
-				return err
+				return adviseOnGlob(cmd, args[0], err)
 			}
 			return cmp.Or(err, a.report(r, r.Skipped, func(w io.Writer) error {
 				printRecovered(w, r.Account)
 				report.Skips(w, r.Skipped, false)
-				if r.Files == 0 && !o.All {
-					fmt.Fprintln(w, "No originals are past their time; --all deletes the others now.")
-				} else {
+				switch {
+				case r.Files > 0 || len(r.Skipped) > 0:
 					fmt.Fprintf(w, "Deleted %s (%s).\n", report.Count(r.Files, "original"), report.Size(r.Bytes))
+				case o.All:
+					fmt.Fprintln(w, "No originals are kept for this path. If it was compacted with --attic, give that here too.")
+				default:
+					fmt.Fprintln(w, "No originals are past their time; --all deletes the others now.")
 				}
 				return nil
 			}))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bale/bale/inspect"
 	"github.com/bale/bale/internal/report"
+	"github.com/bale/bale/work"
 )
 
 func newVerifyCommand(a *app) *cobra.Command {
@@ -19,7 +20,7 @@ func newVerifyCommand(a *app) *cobra.Command {
 against its indexes.`,
 		Example: `  bale verify /data/logs
   bale verify --json s3://lake/events`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			paths, err := a.globMembers(cmd.Context(), args)
 			if err != nil {
@@ -31,7 +32,15 @@ against its indexes.`,
 			}
 			return a.report(r, r.Skipped, func(w io.Writer) error {
 				report.Skips(w, r.Skipped, false)
-				fmt.Fprintf(w, "Found %s (%s) sound.\n", report.Count(r.Files, "file"), report.Size(r.Bytes))
+				sound := fmt.Sprintf("Found %s (%s) sound", report.Count(r.Files, "file"), report.Size(r.Bytes))
+				switch {
+				case work.AnyFailed(r.Skipped):
+					fmt.Fprintln(w, sound+"; those that failed are above.")
+				case r.Files == 0 && len(r.Skipped) == 0:
+					fmt.Fprintln(w, "Nothing was verified: "+noDataFiles+".")
+				default:
+					fmt.Fprintln(w, sound+".")
+				}
 				return nil
 			})
 		},

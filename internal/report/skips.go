@@ -29,10 +29,10 @@ func Skips(w io.Writer, skips []work.Skip, all bool) {
 		for _, reason := range reasons {
 			shown := paths[reason]
 			if len(shown) == 1 {
-				fmt.Fprintf(w, "%s %s: %s\n", verb, Safe(shown[0]), Safe(reason))
+				fmt.Fprintf(w, "%s %s: %s\n", verb, Safe(shown[0]), Safe(Advised(reason)))
 				continue
 			}
-			fmt.Fprintf(w, "%s %s: %s\n", verb, Count(len(shown), "path"), Safe(reason))
+			fmt.Fprintf(w, "%s %s: %s\n", verb, Count(len(shown), "path"), Safe(Advised(reason)))
 			if !all && !failed {
 				shown = shown[:min(len(shown), examples)]
 			}
