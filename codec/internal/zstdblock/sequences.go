@@ -104,7 +104,9 @@ func (e *encoder) code(sequences []lz.Sequence) {
 		literals, length := literalsScale.code(s.Literals), lengthScale.code(s.Length-minMatch)
 		offset := uint8(bits.Len32(s.Distance|1) - 1)
 		extra := uint64(s.Distance^1<<(offset&31))<<(length.bits&63) | uint64(length.extra)
-		all[i] = coded{extra<<(literals.bits&63) | uint64(literals.extra), literals.bits + length.bits + offset, literals.symbol, offset, length.symbol}
+		c := &all[i] // a composite literal would be built on the stack, and copying it stalls
+		c.extra, c.extraBits = extra<<(literals.bits&63)|uint64(literals.extra), literals.bits+length.bits+offset
+		c.literals, c.offset, c.length = literals.symbol, offset, length.symbol
 		e.counts.literals[literals.symbol]++
 		e.counts.offset[offset]++
 		e.counts.length[length.symbol]++
