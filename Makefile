@@ -5,7 +5,7 @@ PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*')
 
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build dist test lint oracles bench cluster
+.PHONY: build dist test lint oracles bench tour cluster
 
 build:
 	CGO_ENABLED=0 go build -o bin/bale ./cmd/bale
@@ -39,3 +39,9 @@ RUNS ?= 5
 
 bench: oracles
 	@go run -tags bench ./bench -rows '$(value ROWS)' -peers '$(value PEERS)' -runs $(RUNS)
+
+# Times every command once on each kind of data that TOURS selects.
+TOURS ?= .
+
+tour: oracles
+	@go run -tags bench ./bench -tours '$(value TOURS)'

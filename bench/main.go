@@ -37,10 +37,12 @@ func run() error {
 	peerPattern := flag.String("peers", "", "run only the peers whose names match this `regexp`")
 	runs := flag.Int("runs", 5, "times to run each command; 0 only writes the data")
 	list := flag.Bool("list", false, "print the names of the rows")
+	tourPattern := flag.String("tours", "", "instead of rows, time every command on the data whose names match this `regexp`")
 	flag.Parse()
+	wantTour, tourErr := regexp.Compile(*tourPattern)
 	wantRow, rowErr := regexp.Compile(*rowPattern)
 	wantPeer, peerErr := regexp.Compile(*peerPattern)
-	if err := errors.Join(rowErr, peerErr); err != nil {
+	if err := errors.Join(rowErr, peerErr, tourErr); err != nil {
 		return err
 	}
 	selected := slices.DeleteFunc(rows, func(r row) bool { return !wantRow.MatchString(r.name) })
@@ -61,6 +63,9 @@ func run() error {
 		return err
 	}
 	defer base.close()
+	if *tourPattern != "" {
+		return runTours(base, wantTour)
+	}
 
 	printHeader(*runs)
 	var failures []error

@@ -27,32 +27,36 @@ type sample struct {
 	Last   string
 }
 
-// time runs a command once, from a clean and synced start.
+const cleanStart = `rm -rf "$OUT" "$XDG_STATE_HOME"; mkdir "$OUT"; `
+
+// time runs a command once, from a clean start.
 func (s *session) time(p peer, syncOutput bool) (sample, error) {
-	var taken sample
-	if err := s.run(`rm -rf "$OUT" "$XDG_STATE_HOME"; mkdir "$OUT"; ` + p.before); err != nil {
-		return taken, err
+	if err := s.run(cleanStart + p.before); err != nil {
+		return sample{}, err
 	}
+	taken, err := s.stopwatch(p.run, syncOutput)
+	if err == nil && p.selfTimed {
+		if taken.Time, err = time.ParseDuration(taken.Last + "s"); err != nil {
+			return taken, fmt.Errorf("`%s` did not end with its seconds: %w", p.run, err)
+		}
+	}
+	return taken, err
+}
+
+// stopwatch runs a script once the disk is at rest.
+func (s *session) stopwatch(script string, syncOutput bool) (taken sample, err error) {
 	syscall.Sync()
 	self, err := os.Executable()
 	if err != nil {
 		return taken, err
 	}
 	var report bytes.Buffer
-	cmd := s.command(self, stopwatchCommand, p.run, strconv.FormatBool(syncOutput))
+	cmd := s.command(self, stopwatchCommand, script, strconv.FormatBool(syncOutput))
 	cmd.Stdout = &report
-	if err := finish(cmd, p.run); err != nil {
-		return taken, err
+	if err = finish(cmd, script); err == nil {
+		err = json.Unmarshal(report.Bytes(), &taken)
 	}
-	if err := json.Unmarshal(report.Bytes(), &taken); err != nil {
-		return taken, err
-	}
-	if p.selfTimed {
-		if taken.Time, err = time.ParseDuration(taken.Last + "s"); err != nil {
-			return taken, fmt.Errorf("`%s` did not end with its seconds: %w", p.run, err)
-		}
-	}
-	return taken, nil
+	return taken, err
 }
 
 const stopwatchCommand = "stopwatch"

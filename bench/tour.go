@@ -1,0 +1,132 @@
+//go:build bench
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+// A step is one command of the tour, which takes a tree at $SRC through all of them. $WORK is the
+// directory above it, on the same store.
+type step struct {
+	name string
+	// paths are the arguments of both bale and bench/api; flags are those of bale alone.
+	paths, flags string
+	// command replaces "bale NAME PATHS FLAGS".
+	command string
+	before  string
+	// restores marks a step after which the tree must hold what it did at the start.
+	restores bool
+}
+
+const compactInPlace = `--min-age 0 --codec zstd`
+
+var steps = []step{
+	{name: "unpack", paths: `"$ARCHIVE" "$SRC"`, restores: true},
+	{name: "scan", paths: `"$SRC"`},
+	{name: "ls", paths: `"$SRC"`, flags: "-R"},
+	{name: "splits", paths: `"$SRC"`, flags: "--combine --recursive"},
+	{name: "cat", paths: `"$SRC" >/dev/null`},
+	{name: "verify", paths: `"$SRC"`},
+	{name: "codecs", paths: `"$SRC"`},
+	{name: "run", paths: `"$SRC" "$WORK/job"`, command: `bale run -input "$SRC" -output "$WORK/job" -reducer NONE --recursive`},
+	{name: "pack", paths: `"$SRC" "$WORK/all.seq"`, flags: "--codec snappy"},
+	{name: "compact --output", paths: `"$SRC" "$WORK/copy"`, command: `bale compact "$SRC" --output "$WORK/copy" --codec zstd`},
+	{name: "compact", paths: `"$SRC"`, flags: compactInPlace},
+	{name: "undo", paths: `"$SRC"`, restores: true},
+	{name: "compress", paths: `"$SRC"`, flags: "--codec lzop"},
+	{name: "index", paths: `"$SRC"`},
+	{name: "decompress", paths: `"$SRC"`, flags: `--force --include '*.lzo'`, restores: true},
+	{name: "vacuum", paths: `"$SRC"`, flags: "--all", before: `bale compact "$SRC" --exclude '*.lzo' ` + compactInPlace},
+}
+
+// A tour is one column of the table: a dataset on a store, through the command or the Go API.
+type tour struct {
+	name string
+	data dataset
+	// store is a setup that sets $WORK; nil is the local disk.
+	store func(*session) error
+	api   bool
+}
+
+// run times each step once.
+func (t tour) run(base *session) (map[string]sample, error) {
+	s := base.child()
+	defer s.close()
+	in, err := s.dataset(t.data)
+	if err != nil {
+		return nil, err
+	}
+	s.setAll([]string{"IN=" + in, "WORK=" + s.vars["OUT"], "ARCHIVE=" + s.scratch + "/tour.tfile"})
+	if t.store != nil {
+		err = t.store(s)
+	}
+	if t.api {
+		err = errors.Join(err, s.build("./bench/api"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.set("SRC", s.vars["WORK"]+"/tree")
+	if err := s.run(cleanStart + `rm -f "$ARCHIVE"; bale pack "$IN" "$ARCHIVE" --codec none`); err != nil {
+		return nil, err
+	}
+	samples := map[string]sample{}
+	for _, next := range steps {
+		if samples[next.name], err = t.take(s, next); err != nil {
+			return samples, fmt.Errorf("%s: %w", next.name, err)
+		}
+	}
+	return samples, nil
+}
+
+func (t tour) take(s *session, next step) (sample, error) {
+	script := next.command
+	if t.api {
+		script = fmt.Sprintf("api '%s' %s", next.name, next.paths)
+	} else if script == "" {
+		script = fmt.Sprintf("bale %s %s %s", next.name, next.paths, next.flags)
+	}
+	if err := s.run(next.before); err != nil {
+		return sample{}, err
+	}
+	taken, err := s.stopwatch(script, false)
+	if err == nil && next.restores {
+		err = row{
+			got:  `rm -rf "$ARCHIVE.har"; bale pack "$SRC" "$ARCHIVE.har" --exclude '*.lzo*' >/dev/null; cat "$ARCHIVE.har"/part-*`,
+			want: `cd "$IN"; find . -type f -print0 | sort -z | xargs -0 cat`,
+		}.verify(s)
+	}
+	return taken, err
+}
+
+// runTours prints a table with a line for each step and a column for each tour that is wanted.
+func runTours(base *session, wanted *regexp.Regexp) (failures error) {
+	header, rule := []string{"Command"}, []string{"---"}
+	var columns []map[string]sample
+	for _, t := range tours {
+		if wanted.MatchString(t.name) && base.ctx.Err() == nil {
+			samples, err := t.run(base)
+			if err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", t.name, err))
+			}
+			header, rule, columns = append(header, t.name), append(rule, "---:"), append(columns, samples)
+		}
+	}
+	printCells(header...)
+	printCells(rule...)
+	for _, next := range steps {
+		cells := []string{"`" + next.name + "`"}
+		for _, samples := range columns {
+			cell := ""
+			if taken := samples[next.name]; taken.Time > 0 {
+				cell = fmt.Sprintf("%s, %d MB", seconds(taken.Time), taken.Memory/1e6)
+			}
+			cells = append(cells, cell)
+		}
+		printCells(cells...)
+	}
+	return failures
+}

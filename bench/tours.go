@@ -1,0 +1,47 @@
+//go:build bench
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+var (
+	tenFiles = textFiles("text10", 10, 100)
+	hugeFile = textFiles("text-huge", 1, 8_000_000)
+	// realFiles are the corpus's CSV, JSON, logs, XML and prose.
+	realFiles = scripted("real", `cp -R "$BALE_CORPUS"/real/*-*/ "$1"`)
+	// noise is 20,000 lines of random bytes, each a file.
+	noise = scripted("noise", `set +o pipefail
+		tr -d '\000-\037' </dev/urandom | head -c 240000000 | fold -b -w 11999 | split -l 1 -a 5 -d --additional-suffix .log - "$1/e-"`)
+	partitions = dataset{"partitions", writePartitions}
+)
+
+// writePartitions writes 10,000 directories of ten CSV files.
+func writePartitions(_ *session, root string) error {
+	const header = "a,b,c,d,e,f,g,h,i\n"
+	return writeEvents(100_000, 10, func(i int, body []byte) error {
+		dir := filepath.Join(root, fmt.Sprintf("day=%03d/shop=%02d", i/1000, i/10%100))
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		rows := append([]byte(header), bytes.ReplaceAll(body, []byte("\t"), []byte(","))...)
+		return os.WriteFile(filepath.Join(dir, fmt.Sprintf("part-%d.csv", i%10)), rows, 0o644)
+	})
+}
+
+var tours = []tour{
+	{name: "10 files", data: tenFiles},
+	{name: "20,000", data: text},
+	{name: "200,000", data: textTenfold},
+	{name: "API, 10", data: tenFiles, api: true},
+	{name: "API, 20,000", data: text, api: true},
+	{name: "API, 200,000", data: textTenfold, api: true},
+	{name: "real files", data: realFiles},
+	{name: "10,000 partitions", data: partitions},
+	{name: "incompressible", data: noise},
+	{name: "one file of 1 GB", data: hugeFile},
+}
