@@ -138,7 +138,7 @@ func (f *file) request(r *stream, wanted int64) error {
 	if r.at > 0 || r.end < f.entry.Size {
 		in.Range = aws.String(fmt.Sprintf("bytes=%d-%d", r.at, r.end-1))
 	}
-	out, err := f.store.client.GetObject(f.ctx, in)
+	out, err := f.store.getObject(f.ctx, in)
 	if code(err) == "InvalidRange" {
 		return store.ErrChanged
 	} else if err != nil {

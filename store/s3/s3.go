@@ -56,6 +56,7 @@ type Store struct {
 	reached    atomic.Bool // the server has answered
 	locks      sync.Map    // directory to the *lockFile that this process holds there
 
+	route  atomic.Pointer[route] // nil until an object has been read
 	recent recent
 
 	mu         sync.Mutex
@@ -99,7 +100,10 @@ func Open(ctx context.Context, bucket string, options Options) (*Store, error) {
 func httpClient() *awshttp.BuildableClient {
 	return awshttp.NewBuildableClient().
 		WithDialerOptions(func(d *net.Dialer) { d.Timeout = 5 * time.Second }).
-		WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = 4*parallel, 4*parallel }).
+		WithTransportOptions(func(t *http.Transport) {
+			t.MaxIdleConns, t.MaxIdleConnsPerHost = 4*parallel, 4*parallel
+			t.ReadBufferSize = 32 << 10 // a small object and its headers in one read
+		}).
 		WithReadTimeout(2 * time.Minute)
 }
 

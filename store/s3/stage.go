@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -50,6 +51,9 @@ func (t *stage) Write(p []byte) (int, error) {
 			continue
 		}
 		n := min(len(p)-written, t.partSize()-len(t.buffer))
+		if t.upload != nil || len(t.buffer)+n > firstPartSize/8 { // growing by steps would copy a part many times
+			t.buffer = slices.Grow(t.buffer, t.partSize()-len(t.buffer))
+		}
 		t.buffer = append(t.buffer, p[written:written+n]...)
 		written += n
 	}
