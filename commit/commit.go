@@ -184,8 +184,7 @@ func (t *attempt) swap(ctx context.Context) error {
 	if err := syncAll(ctx, st, g.data, g.path); err != nil {
 		return err
 	}
-	// A store without rename has made a copy, which is what must be read back.
-	if err := t.checkOutputs(ctx, !t.traits.Renames); err != nil {
+	if err := t.checkOutputs(ctx); err != nil {
 		return err
 	}
 	if !t.traits.Retains {
@@ -213,19 +212,16 @@ func (t *attempt) swap(ctx context.Context) error {
 	if err := g.retireSidecars(ctx, t.sidecars); err != nil {
 		return err
 	}
-	if err := t.checkOutputs(ctx, false); err != nil {
+	if err := t.checkOutputs(ctx); err != nil {
 		return err
 	}
 	return g.conclude(ctx)
 }
 
 // checkOutputs fails unless the records are where they were put.
-func (t *attempt) checkOutputs(ctx context.Context, read bool) error {
+func (t *attempt) checkOutputs(ctx context.Context) error {
 	if t.change.Guard != nil {
 		return t.change.Guard(ctx)
-	}
-	if read {
-		return t.group.checkOutputs(ctx)
 	}
 	for _, o := range t.group.outputs {
 		e, err := t.dir.Store.Stat(ctx, path.Join(t.group.data, o.Name))

@@ -154,10 +154,15 @@ func (g *group) withdraw(ctx context.Context, i int) (store.Move, error) {
 	}
 	e, err := g.findOutput(ctx, o)
 	if errors.Is(err, errRewritten) || err == nil && e.Size > o.Size && !g.traits.Renames {
-		if _, stagedErr := g.store.Stat(ctx, path.Join(g.path, o.Staged)); stagedErr == nil {
-			return m, nil // it was never published: this is someone else's file
+		staged := path.Join(g.path, o.Staged)
+		if _, err := g.store.Stat(ctx, staged); err != nil {
+			return m, g.rewritten(o)
 		}
-		return m, g.rewritten(o)
+		// Publish did not finish, so this is someone else's file, or a copy that came out wrong.
+		if copier, ok := g.store.(store.Copier); ok {
+			return m, ignore(copier.Withdraw(ctx, staged, m.File.Path), fs.ErrNotExist)
+		}
+		return m, nil
 	} else if err != nil {
 		return m, ignore(err, fs.ErrNotExist)
 	}

@@ -55,7 +55,7 @@ type Writer interface {
 	Create(ctx context.Context, path string, attrs Attrs) (Stage, error)
 	// Publish gives the file at from the name to, whole and at once, with its attributes, or
 	// fails with fs.ErrExist. The directory of to must exist. On a store without rename a crash
-	// may leave both names.
+	// may leave both names; see Copier.
 	Publish(ctx context.Context, from, to string) error
 	// Replace is Publish that overwrites a file at to.
 	Replace(ctx context.Context, from, to string) error
@@ -152,6 +152,13 @@ type Lock interface {
 type Vetter interface {
 	// Vet fails, and says what to do instead, if taking files away here could lose data.
 	Vet(ctx context.Context) error
+}
+
+// Copier is implemented by stores that give a file a new name by copying it. They read the copy back,
+// and withdraw it if it differs, before they delete the source.
+type Copier interface {
+	// Withdraw deletes to if it is a copy of from, which an interrupted Publish may have left unchecked.
+	Withdraw(ctx context.Context, from, to string) error
 }
 
 // A Move pairs a user's file with the private path that holds it while it is retired. A store

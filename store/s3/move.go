@@ -2,7 +2,6 @@ package s3
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,7 +36,7 @@ func (s *Store) move(ctx context.Context, from, to string, overwrite bool) error
 		return err
 	}
 	w := source.copyTo(to)
-	w.overwrite, w.metadata[metaWrite] = overwrite, rand.Text()
+	w.overwrite, w.metadata[metaWrite] = overwrite, source.copyID()
 	recordPath, err := s.copyInParts(ctx, source.Entry, w, path.Dir(from))
 	if err != nil {
 		return err
@@ -56,13 +55,21 @@ func (s *Store) copyInParts(ctx context.Context, source store.Entry, w write, di
 	if err != nil {
 		return "", err
 	}
+	if err = s.verified(ctx, source, w, func() error { return u.copyFrom(ctx, source) }); err != nil {
+		u.abandon(ctx)
+	}
+	return u.recordPath, err
+}
+
+func (u *upload) copyFrom(ctx context.Context, source store.Entry) error {
+	s, w := u.store, u.write
 	size, jobs, copyPart := int64(copyPartSize), 16, u.copyPart
 	if s.mustRelay(w) {
 		size, jobs, copyPart = firstPartSize, partsAtOnce, u.relayPart
 	}
 	size = max(size, source.Size/10_000+1)
 	parts := make([]types.CompletedPart, max((source.Size+size-1)/size, 1))
-	err = store.Each(len(parts), jobs, func(i int) (err error) {
+	err := store.Each(len(parts), jobs, func(i int) (err error) {
 		start := int64(i) * size
 		parts[i], err = copyPart(ctx, int32(i+1), source, start, min(start+size, source.Size))
 		return err
@@ -73,13 +80,10 @@ func (s *Store) copyInParts(ctx context.Context, source store.Entry, w write, di
 	if err == nil && !w.overwrite {
 		err = s.confirmFree(ctx, w.path)
 	}
-	if err == nil {
-		err = u.complete(ctx, parts)
-	}
 	if err != nil {
-		u.abandon(ctx)
+		return err
 	}
-	return u.recordPath, err
+	return u.complete(ctx, parts)
 }
 
 // mustRelay reports whether a copy has to pass through this process. Not every compatible server
@@ -210,8 +214,10 @@ func (s *Store) copyIfAbsent(ctx context.Context, from, to string) error {
 	}
 	w := source.copyTo(to)
 	switch there, err := s.head(ctx, to, nil); {
-	case err == nil && (isState(from) || there.writeID() == w.writeID() || there.ID == source.ID):
+	case err == nil && isState(from):
 		return nil
+	case err == nil && (there.writeID() == w.writeID() || there.ID == source.ID):
+		return s.verified(ctx, source.Entry, w, func() error { return nil })
 	case err == nil:
 		return s.fail("move", to, fs.ErrExist)
 	case !isMissing(err):
@@ -229,6 +235,10 @@ func (s *Store) copyObject(ctx context.Context, source store.Entry, w write, dir
 		}
 		return s.erase(ctx, recordPath)
 	}
+	return s.verified(ctx, source, w, func() error { return s.copyAtOnce(ctx, source, w) })
+}
+
+func (s *Store) copyAtOnce(ctx context.Context, source store.Entry, w write) error {
 	_, err := s.client.CopyObject(ctx, &s3.CopyObjectInput{
 		Bucket: &s.bucket, Key: key(w.path), CopySource: s.copySource(source),
 		IfNoneMatch: w.ifNoneMatch(), Metadata: w.metadata, MetadataDirective: types.MetadataDirectiveReplace,

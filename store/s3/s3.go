@@ -2,7 +2,7 @@
 //
 // S3 has no rename, so the operations of package store are built from other parts:
 //
-//	Publish   a multipart copy, recorded beside its source and completed with If-None-Match
+//	Publish   a multipart copy, recorded beside its source and completed with If-None-Match and read back
 //	MoveDir   aborts the recorded uploads, copies and deletes, until a listing is empty
 //	Retire    batched deletes on condition of the ETag; a versioned bucket keeps the version
 //	Restore   deletes the delete marker
