@@ -13,11 +13,8 @@ import (
 	"github.com/bale/bale/store"
 )
 
-const (
-	draftPrefix = ".bale-draft-"
-	// draftGrace spares a draft whose maker has not locked it yet.
-	draftGrace = time.Minute
-)
+// draftGrace spares a draft whose maker has not locked it yet.
+const draftGrace = time.Minute
 
 // A Draft is a hidden place in which new files and trees are written before they get their names in
 // one directory, so that nothing partial is ever seen there. Its methods may be called concurrently.
@@ -41,7 +38,7 @@ func NewDraft(ctx context.Context, dir store.Location) (*Draft, error) {
 	if err := store.MkdirAll(ctx, dir.Store, dir.Path, store.Attrs{}); err != nil {
 		return nil, err
 	}
-	d := &Draft{dir: dir, home: path.Join(dir.Path, draftPrefix+NewID()), made: map[string]bool{}}
+	d := &Draft{dir: dir, home: path.Join(dir.Path, store.DraftPrefix+NewID()), made: map[string]bool{}}
 	if err := dir.Store.Mkdir(ctx, d.home, private); err != nil {
 		return nil, err
 	}
@@ -183,7 +180,7 @@ func (d *Draft) Close(ctx context.Context) error {
 
 // IsDraft reports whether e is the hidden directory of a draft, in use or abandoned.
 func IsDraft(e store.Entry) bool {
-	return e.Type == store.Directory && strings.HasPrefix(e.Name(), draftPrefix)
+	return e.Type == store.Directory && strings.HasPrefix(e.Name(), store.DraftPrefix)
 }
 
 // DiscardDraft removes a draft whose maker has died. One that may be in use fails with

@@ -104,6 +104,10 @@ const (
 	LockName = "_lock"
 )
 
+// DraftPrefix starts the name of a hidden directory in which new files are written. Publishing from
+// there need not be fenced off by MoveDir.
+const DraftPrefix = StateDir + "-draft-"
+
 // Traits are the facts about a store that change how bale uses it.
 type Traits struct {
 	// BlockSize is the size of a storage block, or 0 if the store has none.

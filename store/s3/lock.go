@@ -63,11 +63,11 @@ type lockFile struct {
 
 func (f *lockFile) Create(ctx context.Context, content []byte) error {
 	f.first = content
-	s := f.store
-	if err := s.confirmFree(ctx, f.path); err != nil {
+	w := newWrite(f.path, settings{})
+	if err := f.store.confirmFree(ctx, w); err != nil {
 		return err
 	}
-	return s.put(ctx, newWrite(f.path, settings{}), content)
+	return f.store.put(ctx, w, content)
 }
 
 func (f *lockFile) Read(ctx context.Context) ([]byte, time.Duration, error) {

@@ -216,4 +216,9 @@ func below(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }
 // isState reports whether path is one of bale's own working files.
 func isState(path string) bool { return strings.Contains(path, "/"+store.StateDir+"/") }
 
+// isDraft reports whether path is a new file on its way to its name, outside any commit.
+func isDraft(path string) bool {
+	return strings.Contains(path, "/"+store.DraftPrefix) && !isState(path)
+}
+
 func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

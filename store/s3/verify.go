@@ -2,10 +2,13 @@ package s3
 
 import (
 	"context"
+	"crypto/md5"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,23 +22,30 @@ var errGarbled = errors.New("the server's copy reads back differently from its s
 // A digest is the hash of an object, or why it could not be read.
 type digest struct {
 	hash xxh3.Uint128
+	md5  string // of a small object
 	err  error
 }
 
 func (s *Store) digest(ctx context.Context, e store.Entry) digest {
+	if e.Size <= smallObject {
+		content, err := store.ReadFile(ctx, s, e)
+		return digest{xxh3.Hash128(content), fmt.Sprintf("%x", md5.Sum(content)), err}
+	}
 	f, hash := &file{ctx: ctx, store: s, entry: e}, xxh3.New()
 	defer f.Close()
-	_, err := io.CopyBuffer(hash, io.NewSectionReader(f, 0, e.Size), make([]byte, min(e.Size+1, 4*smallObject)))
-	return digest{hash.Sum128(), err}
+	_, err := io.CopyBuffer(hash, io.NewSectionReader(f, 0, e.Size), make([]byte, min(e.Size, 4<<20)))
+	return digest{hash: hash.Sum128(), err: err}
 }
 
 // verified makes w, a copy of source, by calling write. It then reads the copy back, and withdraws
-// it if it differs. The source is read meanwhile, so that the copy stands unchecked only briefly.
+// it if it differs.
 func (s *Store) verified(ctx context.Context, source store.Entry, w write, write func() error) error {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	wanted := make(chan digest, 1)
-	go func() { wanted <- s.digest(reading, source) }()
+	wanted := sync.OnceValue(func() digest { return s.digest(reading, source) })
+	if source.Size > smallObject { // so that the copy stands unchecked only briefly
+		go wanted()
+	}
 	if err := write(); err != nil {
 		return err
 	}
@@ -47,7 +57,10 @@ func (s *Store) verified(ctx context.Context, source store.Entry, w write, write
 	if err == nil {
 		got = s.digest(ctx, made.Entry)
 	}
-	want := <-wanted
+	if got.err == nil && got.md5 != "" && got.md5 == source.ID.ETag { // as it is after a plain PUT
+		return nil
+	}
+	want := wanted()
 	if err := errors.Join(err, got.err, want.err); err != nil {
 		return s.unknown("read back", w.path, err)
 	}
