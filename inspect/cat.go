@@ -11,6 +11,7 @@ import (
 	"github.com/bale/bale/format/text"
 	"github.com/bale/bale/format/tfile"
 	"github.com/bale/bale/formats"
+	"github.com/bale/bale/internal/pipeline"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
 )
@@ -21,13 +22,20 @@ import (
 // the files that it could not read to their end; the error is that of w or ctx.
 func Cat(ctx context.Context, w io.Writer, paths []store.Location, o Options) (skipped []work.Skip, err error) {
 	out := bufio.NewWriterSize(w, 64<<10)
-	targets(ctx, paths, func(t target) bool {
+	emit := func(t target) error {
 		readErr := t.show(ctx, out, o.Limits)
-		if _, err = out.Write(nil); cmp.Or(err, ctx.Err()) == nil && readErr != nil {
+		_, err := out.Write(nil)
+		if err = cmp.Or(err, ctx.Err()); err == nil && readErr != nil {
 			skipped = append(skipped, work.Failure(t.url(), readErr))
 		}
-		return err == nil && ctx.Err() == nil
-	})
+		return err
+	}
+	if jobs := o.fetchers(ctx, paths); jobs > 0 {
+		all := func(yield func(target) bool) { targets(ctx, paths, yield) }
+		_ = pipeline.Map(ctx, all, jobs, 2*jobs, func(t target) target { return t.fetch(ctx) }, emit) // out and ctx keep their errors
+	} else {
+		targets(ctx, paths, func(t target) bool { return emit(t) == nil })
+	}
 	return skipped, cmp.Or(out.Flush(), ctx.Err())
 }
 

@@ -32,6 +32,7 @@ type target struct {
 	err error
 	// archived is set for a HAR or MapFile, and for a path into any archive.
 	archived bool
+	fetched  []byte // the content, if it has been read ahead
 }
 
 func (t target) url() string { return t.store.URL(t.Path) }
@@ -95,19 +96,32 @@ func below(ctx context.Context, dir target, yield func(target) bool) bool {
 // smallFile is the size up to which a file is fetched in one read.
 const smallFile = 1 << 20
 
+// fetchers returns how many small files are worth fetching at once; 0 on a local disk.
+func (o Options) fetchers(ctx context.Context, paths []store.Location) int {
+	if len(paths) == 0 {
+		return 0
+	}
+	traits, _ := paths[0].Store.Traits(ctx, paths[0].Path) // the reads will fail too, and say why
+	return min(traits.Parallel, int(o.OrDefault().Memory/(8*smallFile)))
+}
+
+// fetch returns the target with its content, if it is a small file.
+func (t target) fetch(ctx context.Context) target {
+	if t.err == nil && t.fetched == nil && !t.archived && t.Type == store.Regular && t.Size <= smallFile {
+		t.fetched, t.err = store.ReadFile(ctx, t.store, *t.Entry)
+	}
+	return t
+}
+
 // read calls use with the content of the target.
 func (t target) read(ctx context.Context, use func(format.File) error) error {
-	switch {
+	switch t = t.fetch(ctx); {
 	case t.err != nil:
 		return t.err
 	case t.Type != store.Regular:
 		return format.Refuse("it is not a regular file")
-	case t.Size <= smallFile:
-		data, err := store.ReadFile(ctx, t.store, *t.Entry)
-		if err != nil {
-			return err
-		}
-		return use(format.InMemory(t.Name(), data))
+	case t.fetched != nil:
+		return use(format.InMemory(t.Name(), t.fetched))
 	}
 	f, err := t.store.Open(ctx, *t.Entry)
 	if err != nil {

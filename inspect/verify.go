@@ -26,11 +26,7 @@ type Verified struct {
 func Verify(ctx context.Context, paths []store.Location, o Options) (*Verified, error) {
 	v, progress, jobs := &Verified{Skipped: []work.Skip{}}, work.OrSilent(o.Progress), o.OrDefault().Jobs
 	limits := o.Share(jobs)
-	if len(paths) > 0 {
-		if traits, err := paths[0].Store.Traits(ctx, paths[0].Path); err == nil {
-			jobs = max(jobs, min(traits.Parallel, int(o.OrDefault().Memory/(8*smallFile))))
-		}
-	}
+	jobs = max(jobs, o.fetchers(ctx, paths))
 	large := make(chan struct{}, limits.Jobs)
 	all := func(yield func(target) bool) { targets(ctx, paths, yield) }
 	err := pipeline.Map(ctx, all, jobs, 16*jobs, func(t target) target {
