@@ -19,7 +19,7 @@ import (
 )
 
 // taskMemory is the least that a task is given: with less, fewer run at once.
-const taskMemory = 16 << 20
+const taskMemory = 32 << 20
 
 // A program is the part of a job that differs between Go and Streaming.
 type program interface {

@@ -45,6 +45,20 @@ func (a *app) applyLimits() error {
 	return nil
 }
 
+// codeMemory is what the program's own code and data come to once a command has run.
+const codeMemory = 24 << 20
+
+// needMemory is for a command that fills the memory that it is given, and cannot work with less than
+// least. It leaves the command what the program itself does not take.
+func (a *app) needMemory(cmd *cobra.Command, least int64) error {
+	if a.limits.Memory < least {
+		return usagef("%s cannot keep within --memory %s; give at least %s", cmd.Name(), (*sizeFlag)(&a.limits.Memory), (*sizeFlag)(&least))
+	}
+	debug.SetMemoryLimit(min(a.limits.Memory/8*7, a.limits.Memory-codeMemory))
+	a.limits.Memory -= codeMemory
+	return nil
+}
+
 // progress starts showing progress. It stops when results are printed or the command ends.
 func (a *app) progress(label string) work.Progress {
 	a.stopProgress()

@@ -37,6 +37,9 @@ MapReduce, Hive, Pig and Spark. Nothing is written to the paths.`,
 				list := codecs.List()
 				return a.report(list, nil, list.Text)
 			}
+			if err := a.needMemory(cmd, 96<<20); err != nil { // for the slowest levels' tables
+				return err
+			}
 			paths, err := a.stores.Glob(cmd.Context(), args...)
 			if err != nil {
 				return err

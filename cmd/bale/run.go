@@ -78,6 +78,11 @@ Streaming options:
 			if err != nil {
 				return err
 			}
+			if yarn == nil {
+				if err := a.needMemory(cmd, 64<<20); err != nil {
+					return err
+				}
+			}
 			start := time.Now()
 			result, err := job.Run(cmd.Context(), mapreduce.Runtime{
 				YARN: yarn, Limits: a.limits, Resolver: &a.stores, Progress: a.progress, Warn: a.warnOfInput,
