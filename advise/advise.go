@@ -59,9 +59,9 @@ var ErrNoData = errors.New("found no data to measure")
 // Measure samples the files among and below paths, decompressing those that are compressed, and
 // tries each codec on the sample. Small files are taken together, as compaction would leave them.
 // With ErrNoData, Advice.Skipped says what was left out.
-func Measure(ctx context.Context, paths []store.Location, o Options) (Advice, error) {
+func Measure(ctx context.Context, paths []store.Location, o Options) (*Advice, error) {
 	if err := o.Filter.Validate(); err != nil {
-		return Advice{}, err
+		return nil, err
 	}
 	if o.Budget <= 0 {
 		o.Budget = DefaultBudget
@@ -69,7 +69,7 @@ func Measure(ctx context.Context, paths []store.Location, o Options) (Advice, er
 	progress := work.OrSilent(o.Progress)
 	s := newSampler()
 	if err := s.list(ctx, paths, o.Filter); err != nil {
-		return Advice{}, err
+		return nil, err
 	}
 	// Shuffled, the pieces that fit in the budget are still spread over all of the data.
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(s.pieces), func(i, j int) { s.pieces[i], s.pieces[j] = s.pieces[j], s.pieces[i] })
@@ -84,11 +84,11 @@ func Measure(ctx context.Context, paths []store.Location, o Options) (Advice, er
 			break
 		}
 		if err := b.add(ctx, s.read(ctx, p)); err != nil {
-			return Advice{}, err
+			return nil, err
 		}
 		progress.Done(int64(len(p.parts)), p.size)
 	}
-	advice := Advice{Files: s.files, Bytes: s.bytes, SampleFiles: int64(len(s.sampled)), SampleBytes: b.raw, Skipped: s.skipped}
+	advice := &Advice{Files: s.files, Bytes: s.bytes, SampleFiles: int64(len(s.sampled)), SampleBytes: b.raw, Skipped: s.skipped}
 	if b.raw == 0 {
 		return advice, ErrNoData
 	}

@@ -32,7 +32,7 @@ func encoded(tb testing.TB, c codec.Codec, data []byte) []byte {
 	return stream
 }
 
-func measure(tb testing.TB, budget time.Duration, files map[string][]byte) (Advice, error) {
+func measure(tb testing.TB, budget time.Duration, files map[string][]byte) (*Advice, error) {
 	tb.Helper()
 	dir := store.Location{Store: storetest.NewDisk(), Path: "/data"}
 	for name, content := range files {

@@ -13,6 +13,7 @@ import (
 	"github.com/bale/bale/format/text"
 	"github.com/bale/bale/formats"
 	"github.com/bale/bale/internal/pipeline"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -103,7 +104,7 @@ func (s *sampler) add(on store.Store, file store.Entry) {
 }
 
 func (s *sampler) skip(path string, err error) {
-	skip := work.Skip{Path: path, Reason: err.Error(), Failed: !errors.As(err, new(*format.Refusal))}
+	skip := format.Skip(path, err)
 	if !slices.Contains(s.skipped, skip) {
 		s.skipped = append(s.skipped, skip)
 	}
@@ -151,7 +152,7 @@ func (p part) read(ctx context.Context, pieceTotal int64) (data []byte, expansio
 		return nil, 0, err
 	}
 	defer opened.Close()
-	f := format.File{Name: p.file.Name(), Size: p.file.Size, ReaderAt: store.Interruptible(ctx, opened)}
+	f := storefile.Content(ctx, p.file, opened)
 	start, err := f.Slice(0, min(f.Size, pieceSize))
 	if err != nil {
 		return nil, 0, err

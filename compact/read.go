@@ -12,8 +12,8 @@ import (
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/formats"
-	"github.com/bale/bale/inspect"
 	"github.com/bale/bale/internal/pipeline"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 )
@@ -208,12 +208,12 @@ func (d *directory) load(ctx context.Context, f *plan.File, kind format.Kind, bu
 		}
 		content, l.hash = format.InMemory(f.Name(), data), commit.Sum(data)
 	} else if l.file, err = s.Open(ctx, *f.Entry); err == nil {
-		content = inspect.Content(*f.Entry, store.Interruptible(ctx, l.file))
+		content = storefile.Content(ctx, *f.Entry, l.file)
 		if d.rules.InPlace {
 			l.hash, err = commit.HashFile(ctx, s, *f.Entry)
 		}
 	}
-	if err = cmp.Or(err, inspect.CheckSums(ctx, s, content, f.Sidecars)); err != nil {
+	if err = cmp.Or(err, storefile.CheckSums(ctx, s, content, f.Sidecars)); err != nil {
 		return err
 	}
 	o.MaxPart = allowance(f.Size, o)

@@ -121,4 +121,3 @@ func (t *tree) changed(ctx context.Context, dir store.Location) {
 		t.log.fail(dir.String(), fmt.Errorf("it was changed, but --on-change failed: %w", err))
 	}
 }
-

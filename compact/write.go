@@ -11,7 +11,7 @@ import (
 
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format"
-	"github.com/bale/bale/inspect"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 )
@@ -219,7 +219,7 @@ func (d *directory) verify(ctx context.Context, o *output) error {
 			return err
 		}
 		defer stored.Close()
-		if err := o.merged.Check(inspect.Content(o.file.Entry(), stored)); err != nil {
+		if err := o.merged.Check(storefile.Content(context.WithoutCancel(ctx), o.file.Entry(), stored)); err != nil {
 			return formatError{fmt.Errorf("the output failed verification: %w", err)}
 		}
 	}

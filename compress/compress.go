@@ -50,19 +50,19 @@ type Result struct {
 }
 
 // Compress writes FILE plus c's suffix for each of paths, and for each file below those that are
-// directories. With codec.Lzop it writes the index too. Hidden files, compressed files,
-// containers such as Parquet and tables with their own log are left. What goes wrong with one file is in Result.Skipped, and does
-// not stop the rest.
-func Compress(ctx context.Context, paths []store.Location, c codec.Codec, o Options) (Result, error) {
+// directories. With codec.Lzop it writes the index too. Hidden files, compressed files, containers
+// such as Parquet and tables with their own log are left. What goes wrong with one file is in
+// Result.Skipped, and does not stop the rest.
+func Compress(ctx context.Context, paths []store.Location, c codec.Codec, o Options) (*Result, error) {
 	if c == codec.None {
-		return Result{}, errors.New("the codec none does not compress")
+		return nil, errors.New("the codec none does not compress")
 	}
 	return run(ctx, paths, o, operation{do: func(ctx context.Context, t *task) error { return t.compress(ctx, c) }})
 }
 
 // Decompress writes FILE for each compressed FILE.ext among and below paths. It tells the codec by
 // the content.
-func Decompress(ctx context.Context, paths []store.Location, o Options) (Result, error) {
+func Decompress(ctx context.Context, paths []store.Location, o Options) (*Result, error) {
 	return run(ctx, paths, o, operation{do: func(ctx context.Context, t *task) error { return t.decompress(ctx) }})
 }
 
@@ -73,7 +73,7 @@ func (t *task) compress(ctx context.Context, c codec.Codec) error {
 	if codec.BySuffix(t.source.Name()) != codec.None {
 		return format.Refuse("its suffix says that it is compressed already")
 	}
-	if f, err := formats.Detect(format.File{Name: t.source.Name(), Size: t.source.Size, ReaderAt: t.file}); err != nil {
+	if f, err := formats.Detect(t.file); err != nil {
 		return err
 	} else if _, isText := f.(text.Format); !isText {
 		return format.Refuse("%s is compressed from within, and unreadable if compressed whole; use 'bale compact --codec'", f.Name())

@@ -61,9 +61,9 @@ func eachStore(t *testing.T, test func(t *testing.T, dir store.Location)) {
 }
 
 // expect returns a check that an operation ended with these counts.
-func expect(tb testing.TB, written, upToDate int64, left, failed int) func(Result, error) Result {
+func expect(tb testing.TB, written, upToDate int64, left, failed int) func(*Result, error) *Result {
 	tb.Helper()
-	return func(r Result, err error) Result {
+	return func(r *Result, err error) *Result {
 		tb.Helper()
 		failures := len(slices.DeleteFunc(slices.Clone(r.Skipped), func(s work.Skip) bool { return !s.Failed }))
 		if err != nil || r.Files != written || r.UpToDate != upToDate || len(r.Skipped)-failures != left || failures != failed {

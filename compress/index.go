@@ -14,10 +14,10 @@ import (
 
 // Index writes FILE.lzo.index for each lzop file among and below paths, reading only the headers of
 // their blocks. An index that is right is left as it is, and any other is replaced.
-func Index(ctx context.Context, paths []store.Location, o Options) (Result, error) {
+func Index(ctx context.Context, paths []store.Location, o Options) (*Result, error) {
 	if o.Engine != nil {
 		if err := o.Engine.Check(ctx, paths...); err != nil {
-			return Result{}, err
+			return nil, err
 		}
 	}
 	return run(ctx, paths, o, operation{only: codec.Lzop, remote: o.Engine != nil, do: func(ctx context.Context, t *task) error {
@@ -32,7 +32,7 @@ func (t *task) buildIndex() ([]byte, error) {
 	if t.built != nil {
 		return t.built.Index, t.built.err()
 	}
-	src := t.file
+	var src io.ReaderAt = t.file
 	if !t.folder.traits.Renames { // on an object store, a request takes as long as many blocks do
 		src = &readAhead{file: t.file, size: t.source.Size, buf: make([]byte, 0, t.bufferSize())}
 	}

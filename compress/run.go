@@ -2,7 +2,6 @@ package compress
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -47,9 +46,9 @@ type runner struct {
 	result Result
 }
 
-func run(ctx context.Context, paths []store.Location, o Options, op operation) (Result, error) {
+func run(ctx context.Context, paths []store.Location, o Options, op operation) (*Result, error) {
 	if err := o.Filter.Validate(); err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	o.Limits, o.Progress = o.OrDefault(), work.OrSilent(o.Progress)
 	r := &runner{Options: o, operation: op, result: Result{Skipped: []work.Skip{}}}
@@ -64,7 +63,7 @@ func run(ctx context.Context, paths []store.Location, o Options, op operation) (
 	if r.result.Files > 1 {
 		r.result.Output = ""
 	}
-	return r.result, context.Cause(ctx)
+	return &r.result, context.Cause(ctx)
 }
 
 func (r *runner) startAll(ctx context.Context, paths []store.Location) {
@@ -196,11 +195,9 @@ func (r *runner) add(one Result) {
 func (r *runner) skip(at store.Location, err error, named bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.result.Skipped = append(r.result.Skipped, work.Skip{
-		Path:   at.String(),
-		Reason: strings.TrimPrefix(err.Error(), at.String()+": "),
-		Failed: named || !errors.As(err, new(*format.Refusal)),
-	})
+	skip := format.Skip(at.String(), err)
+	skip.Failed = skip.Failed || named
+	r.result.Skipped = append(r.result.Skipped, skip)
 }
 
 // leave ends one use of a folder. The last one makes its outputs durable.

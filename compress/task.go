@@ -12,6 +12,7 @@ import (
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
 )
@@ -24,7 +25,7 @@ type task struct {
 	force    bool
 	progress work.Progress
 
-	file     io.ReaderAt
+	file     format.File
 	head     []byte
 	reported int64 // bytes of the source, to progress
 	result   Result
@@ -54,7 +55,7 @@ func (t *task) perform(ctx context.Context, do action) error {
 		return err
 	}
 	defer f.Close()
-	t.file, t.head = wholeReads{store.Interruptible(ctx, f)}, make([]byte, min(t.source.Size, codec.HeadSize))
+	t.file, t.head = storefile.Content(ctx, t.source, f), make([]byte, min(t.source.Size, codec.HeadSize))
 	if _, err := t.file.ReadAt(t.head, 0); err != nil {
 		return err
 	}
@@ -201,19 +202,5 @@ func (r progressReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	r.task.reported += int64(n)
 	r.task.progress.Done(0, int64(n))
-	return n, err
-}
-
-// wholeReads is for ranges that lie within a file.
-type wholeReads struct{ file io.ReaderAt }
-
-func (r wholeReads) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := r.file.ReadAt(p, offset)
-	switch {
-	case n == len(p):
-		return n, nil
-	case errors.Is(err, io.EOF): // a file that shrank must not pass for one that ended
-		return n, store.ErrChanged
-	}
 	return n, err
 }

@@ -181,6 +181,16 @@ func Refuse(format string, args ...any) error {
 	return &Refusal{Reason: fmt.Sprintf(format, args...)}
 }
 
+// Skip accounts for a path that was left because of err, which is a failure unless it is a Refusal
+// by rule.
+func Skip(path string, err error) work.Skip {
+	skip := work.Failure(path, err)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		skip.Failed = refusal.NeedsDecision
+	}
+	return skip
+}
+
 // Readable is a format whose records can be read.
 type Readable interface {
 	Format

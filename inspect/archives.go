@@ -16,6 +16,7 @@ import (
 	"github.com/bale/bale/format/text"
 	"github.com/bale/bale/formats"
 	"github.com/bale/bale/internal/spool"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -78,7 +79,7 @@ func (t target) verifyArchive(ctx context.Context, limits work.Limits) error {
 				e, err := t.store.Stat(ctx, path.Join(t.Path, owner))
 				file := target{store: t.store, File: &plan.File{Entry: &e}}
 				if err == nil {
-					err = file.read(ctx, func(f format.File) error { return CheckSums(ctx, t.store, f, t.Sidecars) })
+					err = file.read(ctx, func(f format.File) error { return storefile.CheckSums(ctx, t.store, f, t.Sidecars) })
 				}
 				if err != nil && e.Path != "" {
 					return fmt.Errorf("%s: %w", owner, err)

@@ -9,20 +9,19 @@ import (
 
 	"github.com/bale/bale/archive"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
 )
 
-// Options configure Cat and Verify.
+// Options configure Cat, Verify and List.
 type Options struct {
 	work.Limits
+	// Progress is told of the files that Verify reads.
 	Progress work.Progress
-}
-
-// Content presents an open file to a format.
-func Content(e store.Entry, f store.File) format.File {
-	return format.File{Name: e.Name(), Size: e.Size, ReaderAt: f}
+	// Recursive makes List visit all that is below a directory, as the others always do.
+	Recursive bool
 }
 
 // A target is a file to read, or a path that could not be listed.
@@ -128,5 +127,5 @@ func (t target) read(ctx context.Context, use func(format.File) error) error {
 		return err
 	}
 	defer f.Close()
-	return use(Content(*t.Entry, store.Interruptible(ctx, f)))
+	return use(storefile.Content(ctx, *t.Entry, f))
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/bale/bale/archive"
 	"github.com/bale/bale/store"
-	"github.com/bale/bale/work"
 )
 
 // Listed describes a file, a directory or a member of an archive.
@@ -21,11 +20,11 @@ type Listed struct {
 	Owner, Group string
 }
 
-// List visits the children of a directory, or with recursive all below it, in order of name. For an
+// List visits the children of a directory, or with o.Recursive all below it, in order of name. For an
 // archive, or a path in one, it visits the members at any depth, in the order in which they are
 // stored. For any other file it visits that file.
-func List(ctx context.Context, at store.Location, recursive bool, limits work.Limits, visit func(Listed) error) error {
-	a, member, err := archive.Find(ctx, at, limits)
+func List(ctx context.Context, at store.Location, o Options, visit func(Listed) error) error {
+	a, member, err := archive.Find(ctx, at, o.Limits)
 	if err == nil {
 		defer a.Close()
 		url := a.Location().String() + "/"
@@ -48,7 +47,7 @@ func List(ctx context.Context, at store.Location, recursive bool, limits work.Li
 		if err != nil || e.Path == root.Path {
 			return err
 		}
-		if err := visit(listed(at.Store, e, store.Rel(root.Path, e.Path))); err != nil || recursive {
+		if err := visit(listed(at.Store, e, store.Rel(root.Path, e.Path))); err != nil || o.Recursive {
 			return err
 		}
 		return fs.SkipDir

@@ -9,12 +9,13 @@ import (
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/formats"
 	"github.com/bale/bale/internal/pipeline"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
 )
 
-// Verified is the account of a Verify.
-type Verified struct {
+// A Result is the account of a Verify.
+type Result struct {
 	// Files and Bytes count the files that are sound.
 	Files   int64       `json:"files"`
 	Bytes   int64       `json:"bytes"`
@@ -23,8 +24,8 @@ type Verified struct {
 
 // Verify decodes each file, and the data files below each directory, and checks their checksum and
 // index files. Damage is in the result's Skipped; the error is that of ctx.
-func Verify(ctx context.Context, paths []store.Location, o Options) (*Verified, error) {
-	v, progress, jobs := &Verified{Skipped: []work.Skip{}}, work.OrSilent(o.Progress), o.OrDefault().Jobs
+func Verify(ctx context.Context, paths []store.Location, o Options) (*Result, error) {
+	v, progress, jobs := &Result{Skipped: []work.Skip{}}, work.OrSilent(o.Progress), o.OrDefault().Jobs
 	limits := o.Share(jobs)
 	jobs = max(jobs, o.fetchers(ctx, paths))
 	large := make(chan struct{}, limits.Jobs)
@@ -46,9 +47,7 @@ func Verify(ctx context.Context, paths []store.Location, o Options) (*Verified, 
 			v.Files, v.Bytes = v.Files+1, v.Bytes+t.Size
 			return nil
 		}
-		skip := work.Failure(t.url(), t.err)
-		skip.Failed = !errors.As(t.err, new(*format.Refusal))
-		v.Skipped = append(v.Skipped, skip)
+		v.Skipped = append(v.Skipped, format.Skip(t.url(), t.err))
 		return nil
 	})
 	return v, err
@@ -64,24 +63,12 @@ func (t target) verify(ctx context.Context, f format.File, limits work.Limits) e
 	}
 	for _, e := range t.Sidecars {
 		if e.Path == t.Path+codec.IndexSuffix {
-			if err := CheckIndex(ctx, t.store, f, e, limits.Jobs); err != nil {
+			if _, err := storefile.ReadIndex(ctx, t.store, f, e, limits.Jobs); errors.Is(err, codec.ErrStaleIndex) {
+				return fmt.Errorf("stale index: %w; bale index replaces it", err)
+			} else if err != nil {
 				return err
 			}
 		}
 	}
-	return CheckSums(ctx, t.store, f, t.Sidecars)
-}
-
-// CheckIndex fails, wrapping codec.ErrStaleIndex, unless index lists the blocks of the lzop file f.
-func CheckIndex(ctx context.Context, s store.Reader, f format.File, index store.Entry, jobs int) (err error) {
-	if err = codec.ErrStaleIndex; index.Size <= codec.MaxIndexSize(f.Size) {
-		var data []byte
-		if data, err = store.ReadFile(ctx, s, index); err == nil {
-			_, err = codec.ParseIndex(data, f, f.Size, jobs)
-		}
-	}
-	if errors.Is(err, codec.ErrStaleIndex) {
-		return fmt.Errorf("stale index: %w; bale index replaces it", err)
-	}
-	return err
+	return storefile.CheckSums(ctx, t.store, f, t.Sidecars)
 }

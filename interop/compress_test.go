@@ -31,7 +31,7 @@ func compressIndexAndDecompress(t *testing.T, dir store.Location) {
 	trial := newCodecTrial(t, codec.Lzop, bytes.NewReader(content))
 	storetest.Put(t, dir.Join("large"), string(content))
 	storetest.Put(t, dir.Join("sub", "empty"), "")
-	writesBoth := func(r compress.Result, err error) {
+	writesBoth := func(r *compress.Result, err error) {
 		t.Helper()
 		if err != nil || r.Files != 2 || len(r.Skipped) > 0 {
 			t.Fatalf("got %+v and error %v", r, err)

@@ -14,7 +14,7 @@ import (
 	"fmt"
 
 	"github.com/bale/bale/codec"
-	cluster "github.com/bale/bale/engine"
+	"github.com/bale/bale/engine"
 	"github.com/bale/bale/format/seqfile"
 	"github.com/bale/bale/split"
 	"github.com/bale/bale/stores"
@@ -89,7 +89,7 @@ type Runtime struct {
 	// Warn, if not nil, is told of each input that cannot be split because its index is wrong.
 	Warn func(work.Skip)
 	// YARN, if not nil, runs a Streaming job on a cluster instead of this machine.
-	YARN *cluster.YARN
+	YARN *engine.YARN
 }
 
 // orDefault fills in what is not set. The caller must call release.

@@ -14,7 +14,7 @@ import (
 
 // A task maps one split or reduces one partition.
 type task struct {
-	*engine
+	*runner
 	ctx    context.Context //nolint:containedctx // A task is one call, spread over several functions.
 	isMap  bool
 	index  int

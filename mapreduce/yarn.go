@@ -1,7 +1,6 @@
 package mapreduce
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -16,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/bale/bale/codec"
-	cluster "github.com/bale/bale/engine"
+	"github.com/bale/bale/engine"
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/text"
 	"github.com/bale/bale/formats"
@@ -25,46 +24,9 @@ import (
 	"github.com/bale/bale/work"
 )
 
-// TaskKind is the name under which a worker must know Task.
-const TaskKind = "run"
-
-// A fedSplit is the task of a mapper whose input Hadoop cannot read itself.
-type fedSplit struct {
-	Job   Streaming
-	Split split.Split
-}
-
-// fedGroup holds the worker's own counter, since Hadoop sees each split as one record.
-const fedGroup, fedRecords = "bale worker", "Input records"
-
-// Task is the worker's side of Runtime.YARN. It runs the mapper over a split, for Hadoop to shuffle.
-var Task = cluster.KeepAlive(cluster.Fed(func(ctx context.Context, w cluster.Worker, fed fedSplit) error {
-	p, err := fed.Job.compile()
-	if err != nil {
-		return err
-	}
-	rt := Runtime{Limits: w.OrDefault(), Resolver: w.Resolver, Log: func(_, line string) { fmt.Fprintln(w.Stderr, line) }}
-	if err := p.prepare(ctx, rt); err != nil {
-		return err
-	}
-	p.onCluster = true
-	reporter := p.reporter
-	p.reporter = "\n" // which no line starts with, so that reports pass on to Hadoop
-	t := &task{engine: &engine{Config: p.Config, rt: rt, progress: work.OrSilent(nil)}, ctx: ctx, isMap: true, limits: rt.Limits}
-	out := bufio.NewWriterSize(w.Stdout, ioSize)
-	err = p.mapTo(t, fed.Split, func(key, value []byte) error {
-		if value == nil {
-			return writeLine(out, nil, "", key)
-		}
-		return writeLine(out, key, string(p.mapper.outputSeparator), value)
-	})
-	fmt.Fprintf(w.Stderr, "%scounter:%s,%s,%d\n", reporter, fedGroup, fedRecords, t.inputRecords)
-	return cmp.Or(err, out.Flush())
-}))
-
 // runOnYARN has Hadoop write the parts in a draft, so that the output appears whole as it does locally.
 func (p *streamProgram) runOnYARN(ctx context.Context, rt Runtime) (*Result, error) {
-	job := cluster.Streaming{Job: cluster.Job{Kind: TaskKind}, Properties: p.hadoopProperties(), Args: p.hadoopArgs()}
+	job := engine.Streaming{Job: engine.Job{Kind: TaskKind}, Properties: p.hadoopProperties(), Args: p.hadoopArgs()}
 	for _, url := range append(slices.Clone(p.Inputs), p.Output) {
 		at, err := rt.Resolver.Resolve(ctx, url)
 		if err != nil {
@@ -90,35 +52,35 @@ func (p *streamProgram) runOnYARN(ctx context.Context, rt Runtime) (*Result, err
 	}
 	progress := rt.Progress
 	rt.Progress = func(string) work.Progress { return progress("Running") }
-	return runWith(ctx, config, rt, func(e *engine, splits []split.Split) error { return p.submit(ctx, e, job, splits) })
+	return runWith(ctx, config, rt, func(r *runner, splits []split.Split) error { return p.submit(ctx, r, job, splits) })
 }
 
-func (p *streamProgram) submit(ctx context.Context, e *engine, job cluster.Streaming, splits []split.Split) (err error) {
-	name := path.Base(e.output.Path)
-	parts := e.draft.Location("parts-" + name)
+func (p *streamProgram) submit(ctx context.Context, r *runner, job engine.Streaming, splits []split.Split) (err error) {
+	name := path.Base(r.output.Path)
+	parts := r.draft.Location("parts-" + name)
 	job.Args = append(job.Args, "-output", parts.String())
-	job.Progress, job.Files, job.Bytes = e.progress, e.result.InputFiles, e.result.InputBytes
-	var counters cluster.Counters
-	if why := p.whyFed(ctx, e.rt, job.Paths[:len(p.Inputs)], splits); why == "" {
-		counters, err = e.rt.YARN.Submit(ctx, p.direct(job, splits))
+	job.Progress, job.Files, job.Bytes = r.progress, r.result.InputFiles, r.result.InputBytes
+	var counters engine.Counters
+	if why := p.whyFed(ctx, r.rt, job.Paths[:len(p.Inputs)], splits); why == "" {
+		counters, err = r.rt.YARN.Submit(ctx, p.direct(job, splits))
 	} else {
-		e.note("bale's workers read the input, without data locality, because " + why + ".")
-		counters, err = cluster.Feed(ctx, e.rt.YARN, job, p.fed(splits))
+		r.note("bale's workers read the input, without data locality, because " + why + ".")
+		counters, err = engine.Feed(ctx, r.rt.YARN, job, p.fed(splits))
 	}
 	if err != nil {
 		return err
 	}
-	e.count(counters)
+	r.count(counters)
 	written, err := store.ReadDir(ctx, parts.Store, parts.Path)
-	if err := cmp.Or(err, e.draft.Mkdir(ctx, name, store.Attrs{})); err != nil {
+	if err := cmp.Or(err, r.draft.Mkdir(ctx, name, store.Attrs{})); err != nil {
 		return err
 	}
 	written = slices.DeleteFunc(written, func(f store.Entry) bool { return store.Hidden(f.Name()) })
 	for _, f := range written {
-		e.result.OutputFiles, e.result.OutputBytes = e.result.OutputFiles+1, e.result.OutputBytes+f.Size
+		r.result.OutputFiles, r.result.OutputBytes = r.result.OutputFiles+1, r.result.OutputBytes+f.Size
 	}
 	return store.Each(len(written), 16, func(i int) error {
-		return parts.Store.Publish(ctx, written[i].Path, e.draft.Location(name).Join(written[i].Name()).Path)
+		return parts.Store.Publish(ctx, written[i].Path, r.draft.Location(name).Join(written[i].Name()).Path)
 	}).First()
 }
 
@@ -249,7 +211,7 @@ func checkPlainText(ctx context.Context, rt Runtime, url string) error {
 }
 
 // direct completes a job whose input Hadoop combines and reads, on the hosts that have it.
-func (p *streamProgram) direct(job cluster.Streaming, splits []split.Split) cluster.Streaming {
+func (p *streamProgram) direct(job engine.Streaming, splits []split.Split) engine.Streaming {
 	for _, at := range job.Paths[:len(p.Inputs)] {
 		job.Args = append(job.Args, "-input", at.String())
 	}
@@ -280,22 +242,22 @@ func (p *streamProgram) fed(splits []split.Split) []fedSplit {
 }
 
 // count completes the result from Hadoop's counters, and keeps those that are the job's own.
-func (e *engine) count(counters cluster.Counters) {
+func (r *runner) count(counters engine.Counters) {
 	framework := counters["Map-Reduce Framework"]
-	r := &e.result
-	r.InputRecords, r.OutputRecords = framework["Map input records"], framework["Map output records"]
+	result := &r.result
+	result.InputRecords, result.OutputRecords = framework["Map input records"], framework["Map output records"]
 	if fed, ok := counters[fedGroup]; ok {
-		r.InputRecords = fed[fedRecords]
+		result.InputRecords = fed[fedRecords]
 	}
-	if !e.MapOnly {
-		r.SortedRecords, r.OutputRecords = framework["Reduce input records"], framework["Reduce output records"]
+	if !r.MapOnly {
+		result.SortedRecords, result.OutputRecords = framework["Reduce input records"], framework["Reduce output records"]
 	}
 	jobs := counters["Job Counters"]
-	r.Maps = int(jobs["Launched map tasks"] - jobs["Failed map tasks"] - jobs["Killed map tasks"])
+	result.Maps = int(jobs["Launched map tasks"] - jobs["Failed map tasks"] - jobs["Killed map tasks"])
 	hadoops := []string{fedGroup, "Map-Reduce Framework", "Job Counters", "File System Counters", "Shuffle Errors", "File Input Format Counters", "File Output Format Counters"}
 	for group, values := range counters {
 		if !slices.Contains(hadoops, group) {
-			r.Counters[group] = values
+			result.Counters[group] = values
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	cluster "github.com/bale/bale/engine"
+	"github.com/bale/bale/engine"
 	"github.com/bale/bale/stores"
 )
 
@@ -31,7 +31,7 @@ func TestAWorkerGivesHadoopTheMappersLinesAndReports(t *testing.T) {
 		err = gob.NewEncoder(&task).Encode(p.fed(splits)[0])
 	}
 	if err == nil {
-		_, err = Task(t.Context(), cluster.Worker{Resolver: new(stores.Resolver), Stdout: &out, Stderr: &log}, task.Bytes())
+		_, err = Task(t.Context(), engine.Worker{Resolver: new(stores.Resolver), Stdout: &out, Stderr: &log}, task.Bytes())
 	}
 	reports := strings.Repeat("reporter:counter:G,N,1\n", 2) + "reporter:counter:bale worker,Input records,3\n"
 	if err != nil || out.String() != "1\n2\t\na\n3\tx\nb\n" || log.String() != reports {

@@ -143,7 +143,7 @@ func (r Rules) groupBy(files []*File, keyOf func(*File) (groupKey, error)) []Gro
 	}
 	return slices.DeleteFunc(groups, func(g Group) bool {
 		if len(g) == 1 && !g[0].rewriteAlone() {
-			g[0].Err = g[0].Alone()
+			g[0].Err = g[0].whyAlone()
 			return true
 		}
 		return false
@@ -152,8 +152,8 @@ func (r Rules) groupBy(files []*File, keyOf func(*File) (groupKey, error)) []Gro
 
 func (f *File) rewriteAlone() bool { return f.Kind != nil && (f.Kind.Recode || f.Kind.Cut) }
 
-// Alone returns the reason to give for a file that has nothing to merge with.
-func (f *File) Alone() error {
+// whyAlone returns the reason to give for a file that has nothing to merge with.
+func (f *File) whyAlone() error {
 	if f.Kind != nil && f.Kind.Naming == format.NamesAlike {
 		return errAloneByName
 	}

@@ -109,9 +109,9 @@ func MarksInvalidTail(e store.Entry) bool { return strings.HasSuffix(e.Path, val
 var (
 	ErrExcluded = format.Refuse("it is not selected by --include and --exclude")
 	ErrLarge    = format.Refuse("it is already at least half of --target-size")
-	ErrYoung    = format.Refuse("it is younger than --min-age")
 	ErrAlone    = format.Refuse("no other small file here has its format, schema, codec and access rules")
 
+	errYoung       = format.Refuse("it is younger than --min-age")
 	errAloneByName = format.Refuse("no other small file here has a name like it; --group-by says which belong together")
 	errSymlink     = format.Refuse("it is a symbolic link")
 	errSpecial     = format.Refuse("it is a FIFO, socket or device")
@@ -209,7 +209,7 @@ func (r Rules) Untouchable(f *File) error {
 	case r.InPlace && f.Links > 1:
 		return errLinked
 	case r.InPlace && !r.Cutoff.IsZero() && f.ModTime.After(r.Cutoff):
-		return ErrYoung
+		return errYoung
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bale/bale/codec"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
 )
@@ -190,17 +191,11 @@ func readIndex(ctx context.Context, f *File) ([]int64, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case e.Size > codec.MaxIndexSize(f.Size):
-		return nil, codec.ErrStaleIndex
-	}
-	index, err := store.ReadFile(ctx, src.store, e)
-	if err != nil {
-		return nil, err
 	}
 	file, err := src.store.Open(ctx, src.entry)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return codec.ParseIndex(index, file, f.Size, src.parallel)
+	return storefile.ReadIndex(ctx, src.store, storefile.Content(ctx, src.entry, file), e, src.parallel)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/lines"
 	"github.com/bale/bale/internal/pipeline"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
 )
@@ -169,7 +170,8 @@ func (r *Reader) fetch(c Chunk, buf *[]byte) fetched {
 	if err != nil {
 		return fetched{err: err}
 	}
-	f.File, f.file = format.File{Name: name, Size: size, ReaderAt: &guardedFile{ctx: r.ctx, file: file, size: size}}, file
+	f.File, f.file = storefile.Content(r.ctx, src.entry, file), file
+	f.File.Name = name // a link's own, and not its target's
 	return f
 }
 
@@ -189,22 +191,4 @@ func (r *Reader) locate(c Chunk) (*source, error) {
 	}
 	traits, err := s.Traits(r.ctx, path.Dir(e.Path))
 	return &source{store: s, entry: e, parallel: traits.Parallel}, err
-}
-
-// A guardedFile stops when the context ends, and does not let a file that shrank pass for a short one.
-type guardedFile struct {
-	ctx  context.Context //nolint:containedctx // ReadAt has no context of its own.
-	file io.ReaderAt
-	size int64
-}
-
-func (g *guardedFile) ReadAt(p []byte, offset int64) (int, error) {
-	if err := g.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := g.file.ReadAt(p, offset)
-	if errors.Is(err, io.EOF) && n < len(p) && offset+int64(n) < g.size {
-		err = store.ErrChanged
-	}
-	return n, err
 }

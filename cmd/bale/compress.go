@@ -79,7 +79,7 @@ func (a *app) isPipe(ctx context.Context, paths []string) (bool, error) {
 	return true, dieOnSignals(ctx)
 }
 
-func (a *app) reportOutputs(result compress.Result, verb string) error {
+func (a *app) reportOutputs(result *compress.Result, verb string) error {
 	return a.report(result, result.Skipped, func(w io.Writer) error {
 		report.Skips(w, result.Skipped, false)
 		if result.UpToDate > 0 {

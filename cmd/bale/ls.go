@@ -45,7 +45,7 @@ directory in one, list the members at any depth.`,
 			}
 			failures := []work.Skip{}
 			for _, at := range paths {
-				if err := inspect.List(cmd.Context(), at, recursive, a.limits, row); err != nil {
+				if err := inspect.List(cmd.Context(), at, inspect.Options{Limits: a.limits, Recursive: recursive}, row); err != nil {
 					failures = append(failures, work.Failure(at.String(), err))
 				}
 			}

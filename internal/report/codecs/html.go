@@ -17,7 +17,7 @@ import (
 var page string
 
 // HTML writes a page that needs no other file, about the advice for the paths that subject names.
-func HTML(w io.Writer, subject string, a advise.Advice) error {
+func HTML(w io.Writer, subject string, a *advise.Advice) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"size": report.Size, "speed": speed, "splits": splits, "why": why, "engines": engines,
 		"title": func(u advise.Use) string { return titles[u] },
@@ -72,7 +72,7 @@ func (b box) overlaps(other box) bool {
 	return b.X < other.X+other.width && other.X < b.X+b.width && max(b.Y-other.Y, other.Y-b.Y) < lineHeight
 }
 
-func newChart(title string, a advise.Advice, speedOf func(advise.Trial) float64) chart {
+func newChart(title string, a *advise.Advice, speedOf func(advise.Trial) float64) chart {
 	trials := slices.DeleteFunc(slices.Clone(a.Trials), func(t advise.Trial) bool { return t.Codec == codec.None })
 	slowest, fastest, largest := math.Inf(1), math.Inf(-1), 0.0
 	magnitude := func(t advise.Trial) float64 { return math.Log10(max(speedOf(t), 1)) }

@@ -10,8 +10,8 @@ import (
 )
 
 // crowded has every codec at nearly the same point.
-func crowded() advise.Advice {
-	var a advise.Advice
+func crowded() *advise.Advice {
+	a := new(advise.Advice)
 	for i, c := range codec.All() {
 		a.Trials = append(a.Trials, advise.Trial{Codec: c, Ratio: 3, CompressSpeed: 1e8 + float64(i), DecompressSpeed: 1e8})
 	}

@@ -63,7 +63,7 @@ func splits(c codec.Codec) string {
 }
 
 // Text writes the trials as a table with bars, and then the recommendations.
-func Text(w io.Writer, a advise.Advice) error {
+func Text(w io.Writer, a *advise.Advice) error {
 	report.Skips(w, a.Skipped, false)
 	fmt.Fprintf(w, "%s\n\n", summary(a))
 	top := maxima(a.Trials)
@@ -101,11 +101,14 @@ var titles = map[advise.Use]string{
 	advise.Archival:     "Archives",
 }
 
-func summary(a advise.Advice) string {
+func summary(a *advise.Advice) string {
 	s := fmt.Sprintf("Measured on %s from %s of %s.", report.Size(a.SampleBytes), report.Number(a.SampleFiles), report.Count(a.Files, "file"))
 	s += " Sizes are projected for " + report.Size(a.RawBytes)
 	if a.StoredBytes != a.RawBytes {
 		s += ", now stored in " + report.Size(a.StoredBytes)
+	}
+	if a.SampleBytes < 64<<10 {
+		s += ". That is too little to rely on; measure on more data"
 	}
 	return s + "."
 }

@@ -1,4 +1,4 @@
-package inspect
+package storefile
 
 import (
 	"context"
@@ -26,7 +26,7 @@ func CheckSums(ctx context.Context, s store.Reader, f format.File, sidecars []st
 		return err
 	}
 	defer file.Close()
-	sums := Content(sidecars[at], file)
+	sums := Content(ctx, sidecars[at], file)
 	header, err := sums.Slice(0, headerSize)
 	if err != nil || string(header[:4]) != "crc\x00" {
 		return err
