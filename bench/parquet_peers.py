@@ -1,12 +1,14 @@
 """The peers and checks of the Parquet benchmarks.
 
-Usage: parquet_peers.py duckdb|pyarrow DIR FILE    merge the files of DIR
+Usage: parquet_peers.py duckdb|pyarrow DIR FILE    merge the files of DIR; DuckDB keeps their codec
        parquet_peers.py digest DIR                 print a digest of the rows and their order
        parquet_peers.py query DIR                  run some queries, three times to outweigh Python's start
 """
 
 import sys
 from pathlib import Path
+
+CODECS = {".snappy": "snappy", ".zstd": "zstd", ".gz": "gzip"}
 
 QUERIES = (
     "SELECT country, count(*), round(sum(amount), 2), max(ts)::TEXT FROM events WHERE status = 200 GROUP BY 1 ORDER BY 1",
@@ -28,7 +30,9 @@ def use_duckdb(action: str, files: list[str], output: str) -> None:
     db = duckdb.connect()
     db.execute("SET enable_progress_bar = false")
     if action == "duckdb":
-        db.execute("COPY (FROM read_parquet($files)) TO $output (FORMAT parquet)", {"files": files, "output": output})
+        codec = CODECS[Path(files[0]).suffixes[-2]]
+        copy = f"COPY (FROM read_parquet($files)) TO $output (FORMAT parquet, COMPRESSION {codec})"
+        db.execute(copy, {"files": files, "output": output})
         return
     db.read_parquet(files).create_view("events")
     if action == "digest":

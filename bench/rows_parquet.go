@@ -33,6 +33,21 @@ func parquetRows() []row {
 
 var _ = register(parquetRows()...)
 
+// sparkRow has parquet-tiny's targets for time and size.
+func sparkRow(name string, data dataset) row {
+	r := parquetRow("parquet from Spark, "+name, data)
+	r.peers, r.faster, r.maxSize = r.peers[:1], 2, 1.05
+	return copiedAndInPlace("", r)[0]
+}
+
+var _ = register(
+	sparkRow("300 columns", sparkWide),
+	sparkRow("nested", sparkNested),
+	sparkRow("unique strings", sparkStrings),
+	sparkRow("zstd", sparkZstd),
+	sparkRow("gzip", sparkGzip),
+)
+
 // DuckDB runs the same queries on bale's output, and on its own.
 var _ = register(row{
 	name: "parquet-tiny, queries afterwards",
