@@ -3,13 +3,9 @@ package avro
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/bale/bale/internal/jsonvalue"
 )
@@ -96,48 +92,30 @@ func appendBinary(dst, data []byte, t *schema) []byte {
 	switch {
 	case t.logical == "decimal":
 		return jsonvalue.Decimal(dst, data, t.scale)
-	case t.logical == "uuid" && len(data) == len(uuid.Nil):
-		return strconv.AppendQuote(dst, uuid.UUID(data).String())
-	case t.logical == "duration" && len(data) == 12:
-		u := binary.LittleEndian.Uint32
-		return fmt.Appendf(dst, `{"months":%d,"days":%d,"milliseconds":%d}`, u(data), u(data[4:]), u(data[8:]))
+	case t.logical == "uuid" && len(data) == jsonvalue.UUIDSize:
+		return jsonvalue.UUID(dst, data)
+	case t.logical == "duration" && len(data) == jsonvalue.DurationSize:
+		return jsonvalue.Duration(dst, data)
 	}
 	return jsonvalue.Bytes(dst, data)
 }
 
-const (
-	secondsPerDay = 24 * 60 * 60
-	timeLayout    = `"15:04:05.999999999"`
-	localLayout   = `"2006-01-02T15:04:05.999999999"`
-	instantLayout = `"2006-01-02T15:04:05.999999999Z"`
-)
-
-// timeTypes are the logical types that count time from the epoch or from midnight.
-var timeTypes = map[string]struct {
-	perSecond int64 // 0 for days
-	layout    string
-}{
-	"date":                   {0, `"2006-01-02"`},
-	"time-millis":            {1e3, timeLayout},
-	"time-micros":            {1e6, timeLayout},
-	"timestamp-millis":       {1e3, instantLayout},
-	"timestamp-micros":       {1e6, instantLayout},
-	"timestamp-nanos":        {1e9, instantLayout},
-	"local-timestamp-millis": {1e3, localLayout},
-	"local-timestamp-micros": {1e6, localLayout},
-	"local-timestamp-nanos":  {1e9, localLayout},
+// ticksPerSecond has the logical types that count time from the epoch or from midnight.
+var ticksPerSecond = map[string]int64{
+	"time-millis": 1e3, "time-micros": 1e6,
+	"timestamp-millis": 1e3, "timestamp-micros": 1e6, "timestamp-nanos": 1e9,
+	"local-timestamp-millis": 1e3, "local-timestamp-micros": 1e6, "local-timestamp-nanos": 1e9,
 }
 
-// appendInteger appends n as a time if it is a valid one, and otherwise as a number.
 func appendInteger(dst []byte, n int64, logical string) []byte {
-	t, isTime := timeTypes[logical]
-	switch {
-	case !isTime,
-		logical == "date" && int64(int32(n)) != n,
-		strings.HasPrefix(logical, "time-") && (n < 0 || n >= secondsPerDay*t.perSecond):
-		return strconv.AppendInt(dst, n, 10)
+	switch perSecond := ticksPerSecond[logical]; {
 	case logical == "date":
-		return time.Unix(n*secondsPerDay, 0).UTC().AppendFormat(dst, t.layout)
+		return jsonvalue.Date(dst, n)
+	case perSecond == 0:
+		return strconv.AppendInt(dst, n, 10)
+	case strings.HasPrefix(logical, "time-"):
+		return jsonvalue.TimeOfDay(dst, n, perSecond)
+	default:
+		return jsonvalue.Timestamp(dst, jsonvalue.Unix(n, perSecond), strings.HasPrefix(logical, "local-"))
 	}
-	return time.Unix(n/t.perSecond, n%t.perSecond*(1e9/t.perSecond)).UTC().AppendFormat(dst, t.layout)
 }

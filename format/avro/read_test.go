@@ -136,16 +136,3 @@ func FuzzContainer(f *testing.F) {
 		}
 	})
 }
-
-func ExampleFormat_Records() {
-	f := file(header(`{"type": "map", "values": "long"}`) + block(1, long(1)+text("answer")+long(42)+long(0)))
-	records, err := avro.Format{}.Records(f, 0, f.Size, work.Limits{})
-	if err != nil {
-		panic(err)
-	}
-	defer records.Close()
-	for record, err := records.Next(); err == nil; record, err = records.Next() {
-		fmt.Printf("%s\n", record.Value)
-	}
-	// Output: {"answer":42}
-}

@@ -2,7 +2,6 @@ package orc
 
 import (
 	"bytes"
-
 	"fmt"
 	"io"
 	"slices"

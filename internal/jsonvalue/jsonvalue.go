@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/google/uuid"
 )
 
 // String appends text. Control characters are escaped, and bytes that are not UTF-8 become U+FFFD.
@@ -68,14 +71,35 @@ func Decimal(dst, unscaled []byte, scale int) []byte {
 	}
 	n := new(big.Int).SetBytes(unscaled)
 	if len(unscaled) > 0 && unscaled[0] >= 0x80 {
-		n.Sub(new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))), n)
-		dst = append(dst, '-')
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
 	}
-	digits := n.String()
-	if scale == 0 {
-		return append(dst, digits...)
-	}
-	digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
-	point := len(digits) - scale
-	return append(append(append(dst, digits[:point]...), '.'), digits[point:]...)
+	return placePoint(n.Append(dst, 10), len(dst), scale)
 }
+
+// SmallDecimal is Decimal for an integer, which is appended as it is if the scale is out of range.
+func SmallDecimal(dst []byte, unscaled int64, scale int) []byte {
+	if scale < 0 || scale > maxDecimal {
+		scale = 0
+	}
+	return placePoint(strconv.AppendInt(dst, unscaled, 10), len(dst), scale)
+}
+
+// placePoint divides the integer at dst[start:] by ten to the power of scale.
+func placePoint(dst []byte, start, scale int) []byte {
+	if scale == 0 {
+		return dst
+	}
+	if dst[start] == '-' {
+		start++
+	}
+	if missing := scale + 1 - (len(dst) - start); missing > 0 {
+		dst = slices.Insert(dst, start, slices.Repeat([]byte{'0'}, missing)...)
+	}
+	return slices.Insert(dst, len(dst)-scale, '.')
+}
+
+// UUIDSize is the size of a UUID in bytes.
+const UUIDSize = len(uuid.Nil)
+
+// UUID appends UUIDSize bytes as a string in the usual form.
+func UUID(dst, data []byte) []byte { return strconv.AppendQuote(dst, uuid.UUID(data).String()) }

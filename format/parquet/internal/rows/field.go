@@ -1,6 +1,9 @@
 package rows
 
-import "github.com/bale/bale/format/parquet/internal/meta"
+import (
+	"github.com/bale/bale/format/parquet/internal/meta"
+	"github.com/bale/bale/internal/jsonvalue"
+)
 
 // A shape is how one occurrence of a field is printed.
 type shape int
@@ -22,7 +25,7 @@ type field struct {
 }
 
 func newField(n *meta.Node) *field {
-	f := &field{Node: n, shape: record, label: append(appendString(nil, []byte(n.Name)), ':')}
+	f := &field{Node: n, shape: record, label: append(jsonvalue.String(nil, []byte(n.Name)), ':')}
 	if n.IsColumn() {
 		f.shape, f.print = scalar, printerFor(n)
 	}

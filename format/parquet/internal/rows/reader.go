@@ -10,6 +10,7 @@ import (
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/parquet/internal/meta"
 	"github.com/bale/bale/format/parquet/internal/page"
+	"github.com/bale/bale/internal/jsonvalue"
 )
 
 // A Reader yields the rows of some row groups. It implements format.Records.
@@ -213,7 +214,7 @@ func (r *Reader) appendStruct(f *field) {
 func (r *Reader) appendEntry(f *field) {
 	start := len(r.row)
 	if r.appendField(f.children[0]); r.err == nil && r.row[start] != '"' {
-		r.row = appendString(r.row[:start], bytes.Clone(r.row[start:]))
+		r.row = jsonvalue.String(r.row[:start], bytes.Clone(r.row[start:]))
 	}
 	r.row = append(r.row, ':')
 	r.appendField(f.children[1])
