@@ -21,12 +21,17 @@ var _ = register(copiedAndInPlace("", row{
 })...)
 
 // Snappy is what Spark writes; deflate, what Hive does when it compresses.
-var _ = register(slices.Concat(avroRows("snappy"), avroRows("deflate"))...)
+// Blocks of 100 records are copied, and those of 20 are joined and compressed again.
+var _ = register(slices.Concat(
+	avroRows("avro, snappy", "snappy", 100),
+	avroRows("avro, deflate", "deflate", 100),
+	avroRows("avro, deflate, 20 records a file", "deflate", 20)[:1],
+)...)
 
-func avroRows(codec string) []row {
+func avroRows(name, codec string, records int) []row {
 	return copiedAndInPlace("", row{
-		name:  "avro, " + codec,
-		data:  []dataset{avroFiles(codec, 5000, 100)},
+		name:  name,
+		data:  []dataset{avroFiles(codec, 5000, records)},
 		setup: withJava(oracle.Hadoop),
 		peers: []peer{
 			{name: "Java block copy", run: `java AvroPeer copy "$IN" "$OUT/all.avro"`},

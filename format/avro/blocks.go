@@ -39,7 +39,7 @@ type blockReader struct {
 func openBlocks(f format.File, limits work.Limits) (*blockReader, error) {
 	r := &blockReader{window: window.New(f), end: f.Size, fileSize: f.Size, limit: max(limits.OrDefault().Memory/4, 64<<20)}
 	var err error
-	if r.header, err = readHeader(r.window); err != nil {
+	if r.header, err = readHeader(f); err != nil {
 		return nil, err
 	}
 	r.offset = r.size

@@ -41,11 +41,12 @@ type header struct {
 	size int64
 }
 
-func readHeader(w *window.Window) (header, error) {
-	for size := int64(4 << 10); ; size *= 8 {
-		data, err := w.Peek(0, min(size, maxHeader))
+// readHeader starts with a short read, which is all that probing a file needs.
+func readHeader(f format.File) (header, error) {
+	for size := int64(1 << 10); ; size *= 4 {
+		data, err := f.Slice(0, min(size, maxHeader, f.Size))
 		if err != nil {
-			return header{}, err
+			return header{}, window.Unexpected(err)
 		}
 		c := cursor{data: data}
 		if string(c.take(int64(len(magic)))) != magic {

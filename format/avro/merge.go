@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// tinyBlock is the smallest size at which common writers close a block. Smaller ones are joined.
-	tinyBlock = 16_000
+	// tinyBlock is half the smallest size at which common writers close a block. Smaller ones are joined.
+	tinyBlock = 8000
 	// joinedBlock is the size, before compression, that joined blocks approach.
 	joinedBlock = 256 << 10
 )
