@@ -91,8 +91,16 @@ func (l layout) label() string {
 	return fmt.Sprintf("parquet, %s, %d columns, written by %.60q", meta.CodecNames[l.codecs[0].ID], len(l.footer.Schema.Columns), writer)
 }
 
+func (l layout) keySize() int {
+	size := len(l.footer.Schema.Raw) + len(l.footer.CreatedBy) + 2*len(l.codecs) + 16
+	for _, kv := range l.footer.Metadata {
+		size += len(kv.Key) + len(kv.Value) + 16
+	}
+	return size
+}
+
 func (l layout) key() string {
-	w := thrift.Writer{Data: make([]byte, 0, 4096)}
+	w := thrift.Writer{Data: make([]byte, 0, l.keySize())}
 	w.Bytes(thrift.Element, l.footer.Schema.Raw)
 	w.Bytes(thrift.Element, l.footer.CreatedBy)
 	for i, column := range l.footer.Schema.Columns {

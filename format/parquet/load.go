@@ -52,7 +52,7 @@ const (
 	defaultTarget = 128 << 20
 	// A chunk whose dictionary stands for more than this would take too long to spell out.
 	maxPlainSize = 256 << 20
-	manyRows     = 500_000
+	manyRows     = 250_000
 	// A row group of this many rows and bytes is of the size that DuckDB writes. Its overheads are
 	// already spread thin, so it is not taken apart unless its codec changes.
 	ampleRows, ampleSize = 100_000, 4 << 20
@@ -70,12 +70,12 @@ func sizesFor(o format.Options) sizes {
 }
 
 // groupOf returns the size at which a row group with so many rows is complete. Readers work on groups
-// in parallel and skip them by their statistics, so a file with many rows is better off with four.
+// in parallel and skip them by their statistics, so a file with many rows is better off with eight.
 func (s sizes) groupOf(rows int64) int64 {
 	if rows < manyRows {
 		return s.group
 	}
-	return min(s.group, max(s.file/4+s.file/64, 8*ampleSize))
+	return min(s.group, max(s.file/8+s.file/256, 4*ampleSize))
 }
 
 // Load decodes every page of f. It holds the pages of small row groups, as far as memory allows,

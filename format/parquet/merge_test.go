@@ -13,6 +13,7 @@ import (
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/format/parquet/internal/page"
 	"github.com/bale/bale/work"
 )
 
@@ -223,5 +224,64 @@ func TestOutputIsTheSameWhateverTheJobs(t *testing.T) {
 	a.Jobs, b.Jobs = 1, 8
 	if !bytes.Equal(a.one(t, files...), b.one(t, files...)) {
 		t.Error("the outputs differ")
+	}
+}
+
+func TestAFileDoesNotEndWithARunt(t *testing.T) {
+	files, want := events(nil, slices.Repeat([]int{100}, 600)...)
+	for target := int64(190_000); target <= 230_000; target += 4000 {
+		r := run{Options: small}
+		r.TargetSize = target
+		outputs := must(r.merge(files...))
+		for _, out := range outputs[:len(outputs)-1] {
+			if rows := groupRows(out); rows[len(rows)-1] < rows[0]/10 {
+				t.Errorf("target %d: groups of %v", target, rows)
+			}
+		}
+		if len(outputs) < 2 || !slices.Equal(read[event](outputs...), want) {
+			t.Errorf("target %d: wrong rows in %d outputs", target, len(outputs))
+		}
+	}
+}
+
+// A page's memory is reused once it is written, when the chunk's other pages may still be waiting.
+func TestPagesThatShareADictionaryDoNotGiveItsMemoryAway(t *testing.T) {
+	files, _ := events([]oracle.WriterOption{oracle.PageBufferSize(512)}, 10, 2000)
+	for i, data := range files {
+		var pages, loans int
+		source := newInput(inMemory(data), footerOf(data), 0, format.Options{}).Source
+		must(0, page.Each(source, false, func(item *page.Item) error {
+			if item.Page.Count > 0 {
+				pages++
+			}
+			if item.Loan != nil {
+				loans++
+			}
+			return nil
+		}))
+		if alone := i == 0; (pages == 1) != alone || loans != 1-i {
+			t.Errorf("%d pages have %d loans", pages, loans)
+		}
+	}
+}
+
+func TestAColumnGetsADictionaryOnceItsValuesRepeat(t *testing.T) {
+	type row struct {
+		Value int64 `parquet:"value,plain"`
+	}
+	r := rand.New(rand.NewPCG(1, 1))
+	var files [][]byte
+	for i := range 200 {
+		rows := make([]row, 1000)
+		for j := range rows {
+			if rows[j].Value = r.Int64(); i >= 60 {
+				rows[j].Value %= 10
+			}
+		}
+		files = append(files, write(rows))
+	}
+	groups := footerOf((&run{Options: small}).one(t, files...)).Groups
+	if first, last := groups[0].Chunks[0], groups[len(groups)-1].Chunks[0]; first.DictionaryOffset != 0 || last.DictionaryOffset == 0 {
+		t.Errorf("the first group's dictionary is at %d, the last's at %d", first.DictionaryOffset, last.DictionaryOffset)
 	}
 }

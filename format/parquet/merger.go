@@ -23,6 +23,8 @@ type merger struct {
 	out *chunk.Output
 	layout
 	open *openGroup
+	// bare marks the columns that had no dictionary in the group that was rebuilt last.
+	bare []bool
 	// ratio is the size of rebuilt rows over their cost, as last measured.
 	ratio float64
 	rows  int64
@@ -51,36 +53,52 @@ func (m *merger) Fits(p format.Part) (bool, error) {
 		return true, nil
 	}
 	var rebuilt, copied int64
-	for _, g := range p.(*part).groups {
+	groups := p.(*part).groups
+	for _, g := range groups {
 		if g.copied != nil {
 			copied += g.cost
 		} else {
 			rebuilt += g.cost
 		}
 	}
-	return m.fits(rebuilt, m.sizes.file-m.out.Size()-copied)
+	room := m.sizes.file - m.out.Size() - copied
+	if m.open != nil && len(groups) > 0 && groups[0].copied == nil {
+		stays, err := m.hasRoom(&groups[0])
+		if err != nil {
+			return false, err
+		}
+		if !stays {
+			room -= m.estimate(0) / 8 // the next row group is not to be a runt
+		}
+	}
+	return m.fits(rebuilt, room)
 }
 
 // fits reports whether the open group stays within room if rows of the given cost join it. Sizes
 // are estimated, and measured when the estimate says no.
 func (m *merger) fits(cost, room int64) (bool, error) {
-	const caution = 1.03
-	estimate := func() (size, guessed int64) {
-		if m.open != nil {
-			size, guessed = m.open.measured, m.open.cost-m.open.measuredCost
-		}
-		return size + int64(float64(guessed+cost)*m.ratio*caution), guessed
-	}
-	size, guessed := estimate()
 	// Measuring closes every open page, so it is not done for a trifle.
-	if size <= room || guessed == 0 || guessed*50 < m.open.cost {
-		return size <= room, nil
+	if o := m.open; m.estimate(cost) > room && o != nil && (o.cost-o.measuredCost)*50 >= max(o.cost, 1) {
+		if err := m.measure(); err != nil {
+			return false, err
+		}
 	}
-	if err := m.measure(); err != nil {
-		return false, err
+	return m.estimate(cost) <= room, nil
+}
+
+// estimate returns the size of the open group once rows of the given cost have joined it.
+func (m *merger) estimate(cost int64) (size int64) {
+	const caution = 1.03
+	if m.open != nil {
+		size, cost = m.open.measured, cost+m.open.cost-m.open.measuredCost
 	}
-	size, _ = estimate()
-	return size <= room, nil
+	return size + int64(float64(cost)*m.ratio*caution)
+}
+
+// hasRoom reports whether the open group stays within its size and its memory if g joins it.
+func (m *merger) hasRoom(g *group) (bool, error) {
+	fits, err := m.fits(g.cost, m.sizes.groupOf(m.open.rows))
+	return fits && !m.open.outgrows(m.sizes.memory, g), err
 }
 
 func (m *merger) measure() error {
@@ -117,7 +135,7 @@ func (m *merger) rebuild(g *group) error {
 		}
 	}
 	if m.open == nil {
-		m.open = newOpenGroup(m.layout, m.limits)
+		m.open = newOpenGroup(m.layout, m.limits, m.bare)
 		if _, err := m.open.admit(g); err != nil {
 			return err
 		}
@@ -126,16 +144,16 @@ func (m *merger) rebuild(g *group) error {
 		return err
 	}
 	// The last group must leave faster than this one grows, so that memory holds one and not two.
-	return m.out.Drain(int64(2*m.ratio*float64(g.cost)) + 1)
+	return m.out.Drain(int64(4*m.ratio*float64(g.cost)) + 1)
 }
 
 // makeRoom ends the open group unless g can join it.
 func (m *merger) makeRoom(g *group) error {
-	fits, err := m.fits(g.cost, m.sizes.groupOf(m.open.rows))
+	fits, err := m.hasRoom(g)
 	if err != nil {
 		return err
 	}
-	if fits && !m.open.outgrows(m.sizes.memory, g) {
+	if fits {
 		if agrees, err := m.open.admit(g); agrees || err != nil {
 			return err
 		}
@@ -152,7 +170,7 @@ func (m *merger) flush() error {
 		return err
 	}
 	open := m.open
-	m.open = nil
+	m.open, m.bare = nil, open.bareColumns()
 	if open.lostSorting {
 		m.note("Parquet row groups that were joined no longer declare a sort order.")
 	}

@@ -14,7 +14,7 @@ import (
 // is complete, because a file holds it column after column.
 type openGroup struct {
 	jobs    int
-	shop    chunk.Workshop
+	shop    *chunk.Workshop
 	columns []openChunk
 	rows    int64
 	// cost adds up that of the inputs. measured is the size of those that had cost measuredCost.
@@ -33,20 +33,19 @@ type openChunk struct {
 	metadata, geo []byte
 }
 
-func newOpenGroup(l layout, limits work.Limits) *openGroup {
+// newOpenGroup takes what bareColumns said of the group before, if there was one.
+func newOpenGroup(l layout, limits work.Limits, bare []bool) *openGroup {
 	columns := l.footer.Schema.Columns
-	o := &openGroup{jobs: limits.Jobs, columns: make([]openChunk, len(columns))}
-	// An open page holds up to three times its size, and a task about ten times.
-	o.shop.PageSize = int(min(max(limits.Memory/16/int64(len(columns)), 8<<10), chunk.MaxPageSize))
-	o.shop.Tasks.SetLimit(int(min(int64(limits.Jobs), limits.Memory/64/int64(o.shop.PageSize))) + 1)
+	o := &openGroup{jobs: limits.Jobs, shop: chunk.NewWorkshop(limits, len(columns)), columns: make([]openChunk, len(columns))}
 	for i, category := range arrow.Categories(value(l.footer, arrow.Key), len(columns)) {
 		o.columns[i].categories.Category = category
 	}
 	for i, column := range columns {
 		c := &o.columns[i]
 		c.Encoder = page.Encoder{Column: column, Compression: l.codecs[i]}
-		c.Builder = chunk.NewBuilder(&o.shop, c.Encoder)
+		c.Builder = chunk.NewBuilder(o.shop, c.Encoder)
 		c.KeepDictionary = c.categories.Category != arrow.Category{}
+		c.ShortTrial = bare != nil && bare[i]
 	}
 	return o
 }
@@ -91,8 +90,10 @@ func (o *openGroup) add(g *group) error {
 			return chunk.Read(s, c.Compression.ID, c.Add)
 		})
 	}
+	pieces := g.pieces
+	g.pieces = nil // the builders use them up
 	return each(len(o.columns), min(o.jobs, int(g.cost/bytesPerJob)+1), func(i int) error {
-		for _, p := range g.pieces[i] {
+		for _, p := range pieces[i] {
 			o.columns[i].Add(p)
 		}
 		return nil
@@ -135,6 +136,15 @@ func (o *openGroup) measure() error {
 		}
 	}
 	return nil
+}
+
+// bareColumns tells which columns of a group that has just been measured have no dictionary.
+func (o *openGroup) bareColumns() []bool {
+	bare := make([]bool, len(o.columns))
+	for i := range o.columns {
+		bare[i] = !o.columns[i].UsedDictionary()
+	}
+	return bare
 }
 
 // write writes a group that has just been measured.

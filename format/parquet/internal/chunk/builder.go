@@ -10,13 +10,17 @@ import (
 	"github.com/bale/bale/format/parquet/internal/meta"
 	"github.com/bale/bale/format/parquet/internal/page"
 	"github.com/bale/bale/format/parquet/internal/stats"
+	"github.com/bale/bale/work"
 )
 
 const (
-	// MaxPageSize is the size before compression at which a page is full, given memory enough.
-	MaxPageSize = 1 << 20
+	// maxPageSize is the size before compression at which a page is full, given memory enough. Larger
+	// ones hardly compress better, and every column holds one while it fills.
+	maxPageSize = 256 << 10
 	// pageLevels fills a page of small values, so that a page index can still skip some.
-	pageLevels = 128 << 10
+	pageLevels = 64 << 10
+	// A chunk's first page may hold more, since it takes many values to show that a dictionary pays.
+	trialLevels, maxTrialMemory = 128 << 10, 3 << 20
 	// A dictionary beyond cheapDictionary must halve the size of the values to be kept.
 	cheapDictionary = 1 << 20
 	// A dictionary beyond maxDictionary ends its row group.
@@ -26,10 +30,20 @@ const (
 // A Workshop is what the builders of one file share.
 type Workshop struct {
 	// Tasks encodes and verifies pages. Starting one blocks while too many run.
-	Tasks    errgroup.Group
-	PageSize int
+	Tasks errgroup.Group
 	// Sealed counts the bytes of the finished pages that builders hold.
 	Sealed atomic.Int64
+
+	pageSize, trialMemory int
+}
+
+// NewWorkshop divides the limits among so many columns.
+func NewWorkshop(limits work.Limits, columns int) *Workshop {
+	// An open page holds up to three times its size, and a task about ten times.
+	share := int(max(limits.Memory/16/int64(columns), 8<<10))
+	w := &Workshop{pageSize: min(share, maxPageSize), trialMemory: min(3*share, maxTrialMemory)}
+	w.Tasks.SetLimit(int(min(int64(limits.Jobs), limits.Memory/20/int64(w.trialMemory))) + 1)
+	return w
 }
 
 // A Builder joins pieces into one column chunk.
@@ -40,6 +54,8 @@ type Workshop struct {
 type Builder struct {
 	// KeepDictionary is for a column whose dictionary has a meaning, and so need not pay.
 	KeepDictionary bool
+	// ShortTrial is for a column that had no use for a dictionary in the row group before.
+	ShortTrial bool
 
 	shop    *Workshop
 	encoder page.Encoder
@@ -61,7 +77,7 @@ type Builder struct {
 
 type openPage struct {
 	pieces                    []Piece
-	indices                   []uint32
+	positions                 [][]uint32
 	levels, plainSize, memory int
 }
 
@@ -83,7 +99,7 @@ func (b *Builder) Add(p Piece) {
 		b.closePage()
 	}
 	// A huge page without a dictionary shows that its writer saw much of the column and had no use for one.
-	if b.onTrial() && (p.distinct || p.whole != nil && p.PlainSize > 2*b.shop.PageSize) {
+	if b.onTrial() && (p.distinct || p.whole != nil && p.PlainSize > 2*b.shop.pageSize) {
 		b.closePage()
 		b.dictionary = nil
 	}
@@ -91,9 +107,10 @@ func (b *Builder) Add(p Piece) {
 		b.closePage()
 		b.pages = append(b.pages, p.whole)
 		b.shop.Sealed.Add(int64(p.whole.Size))
+		p.loan.Return()
 		return
 	}
-	if p.Count > 2*pageLevels || p.PlainSize > 2*b.shop.PageSize && (b.dictionary == nil || !p.encoding.Indexed()) {
+	if p.Count > 2*pageLevels || p.PlainSize > 2*b.shop.pageSize && (b.dictionary == nil || !p.encoding.Indexed()) {
 		if head, tail, ok := p.halve(b.encoder.Column); ok {
 			b.Add(head)
 			b.Add(tail)
@@ -101,7 +118,7 @@ func (b *Builder) Add(p Piece) {
 		}
 	}
 	if b.dictionary != nil {
-		b.open.indices = b.dictionary.translate(b.open.indices, &p)
+		b.open.positions = append(b.open.positions, b.dictionary.translate(&p))
 		b.values += p.N
 		b.bareSize += p.bareSize
 	}
@@ -109,7 +126,7 @@ func (b *Builder) Add(p Piece) {
 	b.open.levels += p.Count
 	b.open.plainSize += p.PlainSize
 	b.open.memory += p.Memory
-	if d := b.dictionary; b.onTrial() && d.entries.Len() > d.largest && allDistinct(d.entries.Len(), b.values) {
+	if d := b.dictionary; b.onTrial() && d.entries.Len() > d.largest && allDistinct(d.entries.Len(), b.values, b.haste()) {
 		b.dropDictionary()
 	}
 }
@@ -117,12 +134,24 @@ func (b *Builder) Add(p Piece) {
 // HasDictionary reports whether the next values will go through a dictionary.
 func (b *Builder) HasDictionary() bool { return b.dictionary != nil }
 
+// UsedDictionary reports whether a finished page refers to a dictionary.
+func (b *Builder) UsedDictionary() bool { return b.used != nil }
+
 // onTrial reports whether there is a dictionary that may be given up.
 func (b *Builder) onTrial() bool { return b.dictionary != nil && !b.KeepDictionary }
 
 // allDistinct reports whether so many values had so few repeats that no dictionary will pay.
-func allDistinct(distinct, values int) bool {
-	return values >= 16<<10 && distinct <= values && distinct >= values-values/32
+// Fewer values are enough in haste, but then they must have fewer repeats too.
+func allDistinct(distinct, values, haste int) bool {
+	return values*haste >= 16<<10 && distinct <= values && distinct >= values-values/(32*haste)
+}
+
+// haste divides the length of the dictionary's trial.
+func (b *Builder) haste() int {
+	if b.ShortTrial {
+		return 4
+	}
+	return 1
 }
 
 // dropDictionary goes on without the dictionary, from the start of the open page.
@@ -135,12 +164,12 @@ func (b *Builder) dropDictionary() {
 }
 
 func (b *Builder) full() bool {
-	memory := b.open.memory
 	if b.dictionary != nil && b.used == nil {
-		memory += b.dictionary.memory() // until a page uses it, it counts as part of this one
+		// Until a page uses the dictionary, it counts as part of this one.
+		return b.open.levels >= trialLevels/b.haste() || b.open.memory+b.dictionary.memory() >= b.shop.trialMemory/b.haste()
 	}
-	return b.open.levels >= pageLevels || memory >= 3*b.shop.PageSize ||
-		b.dictionary == nil && b.open.plainSize >= b.shop.PageSize
+	return b.open.levels >= pageLevels || b.open.memory >= 3*b.shop.pageSize ||
+		b.dictionary == nil && b.open.plainSize >= b.shop.pageSize
 }
 
 func (b *Builder) dictionaryPays() bool {
@@ -175,7 +204,7 @@ func (b *Builder) closePage() {
 		if entries := b.dictionary.entries; b.used == nil || b.used.Len() < entries.Len() {
 			b.used, b.head = &entries, nil
 		}
-		draft.Encoding, draft.Dictionary, draft.Indices = meta.PlainDictionary, b.used, open.indices
+		draft.Encoding, draft.Dictionary, draft.Positions = meta.PlainDictionary, b.used, open.positions
 	} else if open.plainSize == 0 {
 		draft.Encoding = meta.Plain
 	}
@@ -185,6 +214,9 @@ func (b *Builder) closePage() {
 		s.Stored, err = b.encoder.Encode(draft, func(written *page.Page) {
 			s.Summary, s.Entangled = stats.Of(b.encoder.Column, written), !written.StartsRow()
 		})
+		for i := range open.pieces {
+			open.pieces[i].loan.Return()
+		}
 		b.shop.Sealed.Add(int64(s.Size))
 		return err
 	})

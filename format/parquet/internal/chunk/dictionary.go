@@ -48,10 +48,9 @@ func (d *dictionary) memory() int {
 	return d.entries.Memory() + 32*d.entries.Len()
 }
 
-// insert appends to dst the positions of n values from first on, adding those that are new.
-func (d *dictionary) insert(dst []uint32, values *page.Values, first, n int) []uint32 {
-	dst = slices.Grow(dst, n)[:len(dst)+n]
-	positions, next := dst[len(dst)-n:], uint32(d.entries.Len())
+// insert returns the positions of n values from first on, adding those that are new.
+func (d *dictionary) insert(values *page.Values, first, n int) []uint32 {
+	positions, next := make([]uint32, n), uint32(d.entries.Len())
 	switch data := values.Plain(first, first+n); values.Width {
 	case 4:
 		d.words32.Probe(unsafecast.Slice[uint32](data), unsafecast.Slice[int32](positions))
@@ -70,28 +69,23 @@ func (d *dictionary) insert(dst []uint32, values *page.Values, first, n int) []u
 			next++
 		}
 	}
-	return dst
+	return positions
 }
 
-// translate appends to dst the positions of a piece's values.
+// translate returns the positions of a piece's values, in the form that a page.Draft takes.
 //
 // An input's dictionary is taken in whole and in order: each entry is hashed once, and Arrow's
 // categorical columns keep the order of their categories, and the unused ones.
-func (d *dictionary) translate(dst []uint32, p *Piece) []uint32 {
+func (d *dictionary) translate(p *Piece) []uint32 {
 	if !p.encoding.Indexed() {
-		return d.insert(dst, p.Values, p.First, p.N)
+		return d.insert(p.Values, p.First, p.N)
 	}
 	if d.source != p.Values {
 		d.source, d.largest = p.Values, max(d.largest, p.Values.Len())
-		d.positions = d.insert(d.positions[:0], p.Values, 0, p.Values.Len())
+		d.positions = d.insert(p.Values, 0, p.Values.Len())
 	}
 	if p.Indices == nil {
-		return append(dst, d.positions[p.First:][:p.N]...)
+		return d.positions[p.First:][:p.N]
 	}
-	dst = slices.Grow(dst, p.N)[:len(dst)+p.N]
-	out, positions := dst[len(dst)-p.N:], d.positions
-	for i, index := range p.Indices {
-		out[i] = positions[index]
-	}
-	return dst
+	return d.positions
 }

@@ -53,6 +53,8 @@ type Piece struct {
 	distinct bool
 	// whole is the page as it was stored, if it is worth copying.
 	whole *Sealed
+	// loan, if not nil, is returned by the Builder. So a piece can be added only once.
+	loan *page.Loan
 }
 
 const (
@@ -78,7 +80,7 @@ func Read(source page.Source, codec meta.Codec, emit func(Piece)) error {
 			dictionary, held = *s, item.Page.Values.Memory()
 			return nil
 		}
-		p := Piece{Page: item.Page, encoding: s.Encoding, PlainSize: item.Page.PlainSize()}
+		p := Piece{Page: item.Page, encoding: s.Encoding, PlainSize: item.Page.PlainSize(), loan: item.Loan}
 		p.Memory, held = held+pieceOverhead+len(p.Rep)+len(p.Def)+4*len(p.Indices), 0
 		p.bareSize = p.PlainSize
 		if !s.Encoding.Indexed() {
@@ -93,10 +95,10 @@ func Read(source page.Source, codec meta.Codec, emit func(Piece)) error {
 			// The first page shows whether the dictionary may be the chunk's values in order.
 			size := len(p.Values.Data)
 			if sameCodec && codec == meta.Snappy && p.Indices == nil && size >= spliceSize && size == dictionary.UncompressedSize {
-				p.Values.Snappy = bytes.Clone(dictionary.Body)
+				p.Values.Snappy = p.loan.Clone(dictionary.Body)
 				p.Memory += len(dictionary.Body)
 			}
-			dictionary.Body, p.distinct = nil, allDistinct(dictionary.Count, int(source.Chunk().Values))
+			dictionary.Body, p.distinct = nil, allDistinct(dictionary.Count, int(source.Chunk().Values), 1)
 		}
 		emit(p)
 		return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/parquet/internal/thrift"
@@ -26,8 +27,6 @@ type Footer struct {
 	Groups    []Group
 	Metadata  []KeyValue
 	CreatedBy []byte
-	// Orders is the encoded list of column orders, if the file has one.
-	Orders []byte
 }
 
 // A KeyValue is an entry of key-value metadata. An absent value is nil.
@@ -94,8 +93,7 @@ func ParseFooter(data []byte, offset int64) (*Footer, error) {
 	var (
 		f         Footer
 		rawSchema []byte
-		nodes     []*Node
-		orders    []int
+		rawOrders []byte
 		encrypted bool
 	)
 	r := thrift.NewReader(data)
@@ -104,12 +102,7 @@ func ParseFooter(data []byte, offset int64) (*Footer, error) {
 		case 1:
 			f.Version = r.Size()
 		case 2:
-			nodes = nil
-			rawSchema = r.Capture(func() {
-				for range r.Items() {
-					nodes = append(nodes, readNode(r))
-				}
-			})
+			rawSchema = r.RawList()
 		case 4:
 			for range r.Items() {
 				f.Groups = append(f.Groups, readGroup(r))
@@ -121,12 +114,7 @@ func ParseFooter(data []byte, offset int64) (*Footer, error) {
 		case 6:
 			f.CreatedBy = r.Bytes()
 		case 7:
-			orders = nil
-			f.Orders = r.Capture(func() {
-				for range r.Items() {
-					orders = append(orders, readUnion(r))
-				}
-			})
+			rawOrders = r.RawList()
 		case 8:
 			encrypted = true
 		}
@@ -138,14 +126,8 @@ func ParseFooter(data []byte, offset int64) (*Footer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("footer at offset %d: %w", offset, err)
 	}
-	if f.Schema, err = buildSchema(rawSchema, nodes); err != nil {
+	if f.Schema, err = schemaOf(rawSchema, rawOrders); err != nil {
 		return nil, err
-	}
-	if len(orders) != len(f.Schema.Columns) {
-		f.Orders, orders = nil, nil
-	}
-	for i, order := range orders {
-		f.Schema.Columns[i].Order = order
 	}
 	return &f, f.checkGroups(offset)
 }
@@ -170,6 +152,8 @@ func readGroup(r *thrift.Reader) Group {
 	for id := range r.Fields() {
 		switch id {
 		case 1:
+			const usualMost = 4096
+			g.Chunks = slices.Grow(g.Chunks, r.Claimed(usualMost))
 			for range r.Items() {
 				g.Chunks = append(g.Chunks, readChunk(r))
 			}
@@ -277,8 +261,8 @@ func (f *Footer) Append(dst []byte) []byte {
 		if f.CreatedBy != nil {
 			w.Bytes(6, f.CreatedBy)
 		}
-		if f.Orders != nil {
-			w.Raw(7, thrift.List, f.Orders)
+		if f.Schema.orders != nil {
+			w.Raw(7, thrift.List, f.Schema.orders)
 		} else {
 			w.List(7, thrift.Struct, len(f.Schema.Columns), func(int) { w.Union(thrift.Element, TypeOrder) })
 		}

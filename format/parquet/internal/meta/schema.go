@@ -3,10 +3,12 @@
 package meta
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/parquet/internal/thrift"
@@ -40,13 +42,15 @@ const (
 	Repeated
 )
 
-// A Schema is the tree of a file's fields.
+// A Schema is the tree of a file's fields. Footers share it, so it is never changed.
 type Schema struct {
 	// Raw is the encoded list of elements. It is written back as it is, so field ids and
 	// annotations survive even if they are unknown here.
 	Raw     []byte
 	Root    *Node
 	Columns []*Node
+	// orders is the encoded list of column orders, if the file has one for each column.
+	orders []byte
 }
 
 // A Node is a field: a group, or a column if it has no children.
@@ -137,9 +141,56 @@ type treeBuilder struct {
 	room int64 // for paths, which repeat their ancestors' names and so can outgrow the footer
 }
 
-func buildSchema(raw []byte, nodes []*Node) (Schema, error) {
+// latest is the schema that was parsed last. The next file mostly has the same one, and building
+// a wide one is much of the work on a small file.
+var latest atomic.Pointer[Schema]
+
+const maxRemembered = 1 << 20
+
+// schemaOf decodes a footer's lists of schema elements and of column orders.
+func schemaOf(elements, orders []byte) (Schema, error) {
+	if s := latest.Load(); s != nil && bytes.Equal(s.Raw, elements) && bytes.Equal(s.orders, orders) {
+		return *s, nil
+	}
+	s, err := parseSchema(bytes.Clone(elements))
+	if err == nil && orders != nil {
+		err = s.setOrders(bytes.Clone(orders))
+	}
+	if err == nil && len(elements) <= maxRemembered {
+		latest.Store(new(s))
+	}
+	return s, err
+}
+
+func (s *Schema) setOrders(raw []byte) error {
+	var orders []int
+	r := thrift.NewListReader(raw)
+	for range r.Items() {
+		orders = append(orders, readUnion(r))
+	}
+	if err := r.Err(); err != nil {
+		return fmt.Errorf("column orders: %w", err)
+	}
+	if len(orders) == len(s.Columns) {
+		s.orders = raw
+		for i, order := range orders {
+			s.Columns[i].Order = order
+		}
+	}
+	return nil
+}
+
+func parseSchema(raw []byte) (Schema, error) {
+	var nodes []*Node
+	r := thrift.NewListReader(raw)
+	for range r.Items() {
+		nodes = append(nodes, readNode(r))
+	}
 	if len(nodes) == 0 {
 		return Schema{}, errors.New("the schema is missing")
+	}
+	if err := r.Err(); err != nil {
+		return Schema{}, fmt.Errorf("schema: %w", err)
 	}
 	b := treeBuilder{Schema: Schema{Raw: raw, Root: nodes[0]}, rest: nodes[1:], room: MaxFooter}
 	b.Root.typed = false

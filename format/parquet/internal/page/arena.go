@@ -9,7 +9,14 @@ import (
 )
 
 // An arena hands out memory that is reused after reset. A nil arena leaves it to the collector.
-type arena struct{ buf []byte }
+type arena struct {
+	buf []byte
+	// asked is the size of all that was asked for since the last reset, whether buf had room or not.
+	asked int
+	// The arena of a Loan has no buf, and borrows each allocation.
+	borrows  bool
+	borrowed [][]byte
+}
 
 // maxArena keeps one huge page from leaving huge buffers in the pool.
 const maxArena = 8 << 20
@@ -18,7 +25,13 @@ var arenas = sync.Pool{New: func() any { return new(arena) }}
 
 func newArena() *arena { return arenas.Get().(*arena) }
 
-func (a *arena) reset() { a.buf = a.buf[:0] }
+// reset also makes room for as much again. It does not double: an idle arena counts as live memory.
+func (a *arena) reset() {
+	if size := min(a.asked+a.asked/8, maxArena); a.asked > cap(a.buf) && size > cap(a.buf) {
+		a.buf = make([]byte, size)
+	}
+	a.buf, a.asked = a.buf[:0], 0
+}
 
 func (a *arena) release() {
 	a.reset()
@@ -28,15 +41,22 @@ func (a *arena) release() {
 // alloc returns n elements of arbitrary content, with the spare capacity that unpacking reads.
 func alloc[T byte | uint32 | uint64](a *arena, n int) []T {
 	size := (n*int(unsafe.Sizeof(T(0))) + bitpack.PaddingInt64 + 7) &^ 7
-	if a == nil || size > maxArena {
-		return unsafecast.Slice[T](make([]byte, size))[:n]
-	}
-	if cap(a.buf)-len(a.buf) < size {
-		a.buf = make([]byte, 0, min(2*cap(a.buf)+size, maxArena))
+	return unsafecast.Slice[T](a.take(size))[:n]
+}
+
+func (a *arena) take(size int) []byte {
+	switch {
+	case a == nil || size > maxArena || a.borrows && size > maxBorrowed:
+		return make([]byte, size)
+	case a.borrows:
+		return a.borrow(size)
 	}
 	start := len(a.buf)
+	if a.asked += size; size > cap(a.buf)-start {
+		return make([]byte, size)
+	}
 	a.buf = a.buf[:start+size]
-	return unsafecast.Slice[T](a.buf[start : start+size : start+size])[:n]
+	return a.buf[start : start+size : start+size]
 }
 
 func clone[T byte | uint32](a *arena, src []T) []T {

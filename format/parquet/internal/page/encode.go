@@ -30,9 +30,34 @@ type Draft struct {
 	// Parts are joined in order.
 	Parts    []Page
 	Encoding meta.Encoding
-	// For a dictionary encoding, Indices holds the position in Dictionary of each value of Parts.
+	// For a dictionary encoding, Positions says for each part where its values are in Dictionary:
+	// by the part's Indices if it has any, and else in order.
 	Dictionary *Values
-	Indices    []uint32
+	Positions  [][]uint32
+}
+
+// indexWidth is never zero, which some readers stumble over.
+func (d *Draft) indexWidth() int { return bits.Len(uint(max(d.Dictionary.Len()-1, 1))) }
+
+// indices returns the position in d.Dictionary of each value.
+func (d *Draft) indices(a *arena) []uint32 {
+	n := 0
+	for i := range d.Parts {
+		n += d.Parts[i].N
+	}
+	all := alloc[uint32](a, n)
+	rest := all
+	for i, positions := range d.Positions {
+		p := &d.Parts[i]
+		if p.Indices == nil {
+			copy(rest, positions[:p.N])
+		}
+		for j, index := range p.Indices {
+			rest[j] = positions[index]
+		}
+		rest = rest[p.N:]
+	}
+	return all
 }
 
 // Encode makes a data page. Then it decodes the page's bytes and compares the result with the
@@ -110,14 +135,17 @@ func (e Encoder) encode(d Draft) (Stored, error) {
 	a := newArena()
 	defer a.release()
 	h := meta.Header{Type: meta.DataPage, Encoding: d.Encoding, DefEncoding: meta.RLE, RepEncoding: meta.RLE}
-	size := 4 * len(d.Indices)
+	size := 0
 	for i := range d.Parts {
 		h.Count += d.Parts[i].Count
 		if d.Dictionary == nil {
 			size += d.Parts[i].PlainSize()
+		} else {
+			size += (d.Parts[i].N*d.indexWidth() + 7) / 8
 		}
 	}
-	content := alloc[byte](a, size+2*h.Count+64)[:0]
+	levelsSize := h.Count * (bits.Len8(e.Column.MaxRep) + bits.Len8(e.Column.MaxDef)) / 8
+	content := alloc[byte](a, (size+levelsSize)*33/32+64)[:0]
 	content = appendLevels(a, content, d.Parts, h.Count, e.Column.MaxRep, func(p *Page) []byte { return p.Rep })
 	content = appendLevels(a, content, d.Parts, h.Count, e.Column.MaxDef, func(p *Page) []byte { return p.Def })
 	body := alloc[byte](a, compressBound(len(content)+size))[:0]
@@ -202,20 +230,19 @@ func wholeValues(parts []Page) int {
 // appendValues appends the draft's values in its encoding; size is that of their PLAIN form.
 func (e Encoder) appendValues(a *arena, dst []byte, d Draft, size int) (_ []byte, err error) {
 	if d.Dictionary != nil {
-		// Some readers stumble over a width of zero.
-		width := bits.Len(uint(max(d.Dictionary.Len()-1, 1)))
-		return appendHybrid(append(dst, byte(width)), d.Indices, width), nil
+		return appendHybrid(append(dst, byte(d.indexWidth())), d.indices(a), d.indexWidth()), nil
 	}
 	start := len(dst)
 	for i := range d.Parts {
 		dst = d.Parts[i].appendPlain(dst)
 	}
+	if d.Encoding == meta.Plain && e.Column.Type != meta.Boolean {
+		return dst, nil
+	}
 	plain, room := dst[start:], alloc[byte](a, size)[:0]
 	switch t := e.Column.Type; {
 	case t == meta.Boolean:
 		room = packBooleans(room, plain)
-	case d.Encoding == meta.Plain:
-		return dst, nil
 	case t == meta.ByteArray:
 		room, err = encodeArrays(a, room, plain, d.Encoding)
 	default:

@@ -114,28 +114,36 @@ func fill[T any](dst []T, v T) {
 
 // unpackBytes is unpack for widths up to 8.
 func unpackBytes(dst, src []byte, width int) {
-	mask := uint64(1)<<width - 1
-	for len(dst) > 0 {
-		var word, spread uint64
-		for i, b := range src[:min(width, len(src))] {
-			word |= uint64(b) << (8 * i)
-		}
-		if width == 1 {
-			spread = (word&0x7f*0x0002040810204081)&0x0101010101010101 | word>>7<<56
-		} else {
-			for i := range 8 {
-				spread |= word >> (i * width) & mask << (8 * i)
-			}
-		}
-		if len(dst) <= 8 {
-			var last [8]byte
-			binary.LittleEndian.PutUint64(last[:], spread)
-			copy(dst, last[:])
-			return
-		}
-		binary.LittleEndian.PutUint64(dst, spread)
+	l := &layouts[width]
+	for len(dst) >= 8 && len(src) >= 8 {
+		binary.LittleEndian.PutUint64(dst, l.spread(binary.LittleEndian.Uint64(src)))
 		dst, src = dst[8:], src[width:]
 	}
+	var word [8]byte
+	copy(word[:], src)
+	for rest := binary.LittleEndian.Uint64(word[:]); len(dst) > 0; rest >>= 8 * width {
+		binary.LittleEndian.PutUint64(word[:], l.spread(rest))
+		dst = dst[copy(dst, word[:]):]
+	}
+}
+
+// A layout moves eight packed values to a byte each, by halves, then quarters, then one by one.
+type layout struct {
+	width                    uint
+	halves, quarters, single uint64
+}
+
+var layouts = func() (all [9]layout) {
+	for w := range uint(len(all)) {
+		all[w] = layout{w, 1<<(4*w) - 1, (1<<(2*w) - 1) * (1<<32 + 1), (1<<w - 1) * 0x0001_0001_0001_0001}
+	}
+	return all
+}()
+
+func (l *layout) spread(v uint64) uint64 {
+	v = v&l.halves | v>>(4*l.width&63)&l.halves<<32
+	v = v&l.quarters | v>>(2*l.width&63)&l.quarters<<16
+	return v&l.single | v>>(l.width&63)&l.single<<8
 }
 
 // decodeBitPacked fills dst from the deprecated encoding of levels, which starts at the high bit.

@@ -53,13 +53,21 @@ func (v *Values) Plain(i, j int) []byte {
 
 // Append adds value i of from.
 func (v *Values) Append(from *Values, i int) {
-	v.Data = append(v.Data, from.Plain(i, i+1)...)
+	v.Data = append(doubled(v.Data, len(from.Plain(i, i+1))), from.Plain(i, i+1)...)
 	if v.Width == 0 {
 		if v.Offsets == nil {
 			v.Offsets = []uint32{0}
 		}
-		v.Offsets = append(v.Offsets, uint32(len(v.Data)))
+		v.Offsets = append(doubled(v.Offsets, 1), uint32(len(v.Data)))
 	}
+}
+
+// doubled makes room for n more elements. append's smaller steps would leave four times the garbage.
+func doubled[T any](s []T, n int) []T {
+	if n <= cap(s)-len(s) {
+		return s
+	}
+	return slices.Grow(s, len(s)+n)
 }
 
 // Memory returns the number of bytes that the list holds.

@@ -84,10 +84,11 @@ func TestEncodeNoticesWrongIndices(t *testing.T) {
 		values := &Values{Width: width, Data: append(make([]byte, 2*width-1), 1)}
 		e := Encoder{Column: &meta.Node{Type: meta.FixedLenByteArray, Width: width}}
 		draft := Draft{Parts: []Page{{Count: 3, N: 3, Values: values, Indices: []uint32{1, 0, 1}}}, Encoding: meta.PlainDictionary, Dictionary: values}
-		for _, draft.Indices = range [][]uint32{{1, 0, 1}, {1, 0, 0}, {1, 1}} {
+		for _, positions := range [][]uint32{{0, 1}, {1, 0}, {1, 1}, {0, 2}} {
+			draft.Positions = [][]uint32{positions}
 			_, err := e.Encode(draft, func(*Page) {})
-			if right := slices.Equal(draft.Indices, draft.Parts[0].Indices); errors.Is(err, ErrMismatch) == right {
-				t.Errorf("width %d, indices %v: error = %v", width, draft.Indices, err)
+			if right := slices.Equal(positions, []uint32{0, 1}); errors.Is(err, ErrMismatch) == right {
+				t.Errorf("width %d, positions %v: error = %v", width, positions, err)
 			}
 		}
 	}

@@ -2,9 +2,11 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/parquet/internal/meta"
@@ -62,6 +64,8 @@ type Item struct {
 	Page Page
 	// Dependent marks a page that cannot be decoded without the one before.
 	Dependent bool
+	// Loan, if not nil, holds Page and its dictionary, which no other page shares. It is the caller's.
+	Loan *Loan
 }
 
 // A Reader reads the pages of a chunk, and checks them against the footer.
@@ -71,31 +75,41 @@ type Reader struct {
 
 	source       Source
 	decoder      decoder
-	lasting      *arena // for the dictionary
+	lasting      *arena // for the dictionary, with reuse
+	loan         *Loan  // without reuse, until the first data page
 	offset       int64
 	levels, rows int64
 	item         Item
 }
 
+// readers spares a wide file an allocation for each column.
+var readers = sync.Pool{New: func() any { return new(Reader) }}
+
 // NewReader returns a reader of the source's pages. With reuse, a page is valid only until the next
 // call; without, its levels and values are the caller's.
 func NewReader(s Source, reuse bool) *Reader {
 	c := s.Chunk()
-	r := &Reader{source: s, offset: c.Start()}
+	r := readers.Get().(*Reader)
+	r.source, r.offset = s, c.Start()
 	r.Window = Window{File: s.File, End: c.Start() + c.Size, Step: DefaultStep}
 	r.decoder = decoder{column: s.Column(), codec: c.Codec, limit: s.Limit, temp: newArena()}
 	if reuse {
 		r.decoder.keep, r.lasting = r.decoder.temp, newArena()
+	} else {
+		r.loan = loans.Get().(*Loan)
+		r.decoder.keep = r.loan.memory()
 	}
 	return r
 }
 
-// Close lets the reader's memory be reused.
+// Close lets the reader and its memory be reused. It must be the last call.
 func (r *Reader) Close() {
 	r.decoder.temp.release()
 	if r.lasting != nil {
 		r.lasting.release()
 	}
+	*r = Reader{}
+	readers.Put(r)
 }
 
 // Next returns the dictionary or the next data page that is not empty, or nil after the last.
@@ -190,7 +204,7 @@ func (r *Reader) readPage() (useful bool, err error) {
 		if d.dictionary != nil || r.levels > 0 {
 			return false, errors.New("a dictionary follows other pages")
 		}
-		d.dictionary, err = d.decodeDictionary(r.lasting, s)
+		d.dictionary, err = d.decodeDictionary(cmp.Or(r.lasting, d.keep), s)
 		r.item.Page.Values = d.dictionary
 		return true, err
 	case s.Type == meta.IndexPage || s.Count == 0:
@@ -214,6 +228,12 @@ func (r *Reader) decodeData() (err error) {
 		return errors.New("the column chunk starts in the middle of a row")
 	}
 	s.Nulls, s.Rows, r.item.Dependent = p.Count-p.N, p.Rows(), r.decoder.dependent
+	if r.loan != nil {
+		if int64(p.Count) == r.source.Chunk().Values {
+			r.item.Loan = r.loan
+		}
+		r.loan, r.decoder.keep = nil, nil
+	}
 	r.levels += int64(p.Count)
 	r.rows += int64(s.Rows)
 	return nil

@@ -55,6 +55,8 @@ func Of(column *meta.Node, p *page.Page) Summary {
 		if least, greatest = numericRange(p, floating); isNaN(least) || isNaN(greatest) {
 			s.NaNs = countNaNs(p)
 		}
+	case column.Type == meta.Boolean && p.Indices == nil:
+		least, greatest = booleanRange(p.Values.Plain(p.First, p.First+p.N))
 	case o == signed || o == unsigned:
 		least, greatest = numericRange(p, o)
 	default:
@@ -99,6 +101,11 @@ func countNaNs(p *page.Page) (count int64) {
 		}
 	}
 	return count
+}
+
+func booleanRange(values []byte) (least, greatest []byte) {
+	find := func(v byte) []byte { return values[max(bytes.IndexByte(values, v), 0):][:1] }
+	return find(0), find(1)
 }
 
 func numericRange(p *page.Page, o order) (least, greatest []byte) {

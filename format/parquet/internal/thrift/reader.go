@@ -51,6 +51,9 @@ type Reader struct {
 // NewReader returns a reader of the struct at the start of data.
 func NewReader(data []byte) *Reader { return &Reader{data: data, next: Struct, fresh: true} }
 
+// NewListReader returns a reader of the list at the start of data.
+func NewListReader(data []byte) *Reader { return &Reader{data: data, next: List, fresh: true} }
+
 // Err returns the first failure: io.ErrUnexpectedEOF if more input might help, else ErrMalformed.
 func (r *Reader) Err() error { return r.err }
 
@@ -155,13 +158,16 @@ func (r *Reader) Bytes() []byte {
 }
 
 // Raw returns the encoded form of the next value, as part of the input.
-func (r *Reader) Raw() []byte { return r.Capture(r.skip) }
-
-// Capture returns the bytes that read consumes.
-func (r *Reader) Capture(read func()) []byte {
+func (r *Reader) Raw() []byte {
 	start := r.pos
-	read()
+	r.skip()
 	return r.data[start:r.pos:r.pos]
+}
+
+// RawList is Raw for a value that must be a list.
+func (r *Reader) RawList() []byte {
+	r.expect(r.next == List || r.next == Set)
+	return r.Raw()
 }
 
 // Fields yields the ids of a struct's fields. A value that the loop does not read is skipped. The
@@ -190,14 +196,9 @@ func (r *Reader) field(last int) int {
 // Items yields the positions of a list's elements, under the same rules as Fields.
 func (r *Reader) Items() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		r.expect(r.next == List || r.next == Set)
-		header := r.byte()
-		n := uint64(header >> 4)
-		if n == 15 {
-			n = r.uvarint()
-		}
+		n, t := r.listHeader()
 		for i := 0; uint64(i) < n && r.err == nil; i++ {
-			r.element(Type(header & 15))
+			r.element(t)
 			if !yield(i) {
 				return
 			}
@@ -206,6 +207,22 @@ func (r *Reader) Items() iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// Claimed returns how many elements the next list says it has, up to limit, without reading it.
+func (r *Reader) Claimed(limit int) int {
+	ahead := *r
+	n, _ := ahead.listHeader()
+	return int(min(n, uint64(limit)))
+}
+
+func (r *Reader) listHeader() (n uint64, elements Type) {
+	r.expect(r.next == List || r.next == Set)
+	header := r.byte()
+	if n = uint64(header >> 4); n == 15 {
+		n = r.uvarint()
+	}
+	return n, Type(header & 15)
 }
 
 // element announces a value in a container, where a Boolean takes a byte like any other.
