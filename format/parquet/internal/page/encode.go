@@ -240,10 +240,10 @@ func (e Encoder) appendValues(a *arena, dst []byte, d Draft, size int) (_ []byte
 		return dst, nil
 	}
 	plain, room := dst[start:], alloc[byte](a, size)[:0]
-	switch t := e.Column.Type; {
-	case t == meta.Boolean:
+	switch e.Column.Type {
+	case meta.Boolean:
 		room = packBooleans(room, plain)
-	case t == meta.ByteArray:
+	case meta.ByteArray:
 		room, err = encodeArrays(a, room, plain, d.Encoding)
 	default:
 		room, err = encodeFixed(room, plain, e.Column.Width, d.Encoding)
