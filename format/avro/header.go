@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/internal/window"
 )
@@ -33,6 +35,8 @@ type description struct {
 	codec    string
 	// digest is equal for files with equal schemas and metadata.
 	digest string
+	// fields counts those of a record, in words.
+	fields string
 }
 
 type header struct {
@@ -120,7 +124,8 @@ func parseDescription(entries []byte) (*description, error) {
 	}
 	meaning := maps.Clone(metadata)
 	meaning[schemaKey] = string(normal)
-	return &description{metadata, root, codec, format.Digest(appendMetadata(nil, meaning))}, nil
+	fields := english.Plural(len(root.children), "field", "")
+	return &description{metadata, root, codec, format.Digest(appendMetadata(nil, meaning)), fields}, nil
 }
 
 func appendMetadata(dst []byte, metadata map[string]string) []byte {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/zeebo/xxh3"
 
 	"github.com/bale/bale/format"
@@ -42,7 +41,7 @@ func (r *blockReader) kind(o format.Options) (format.Kind, error) {
 	}
 	kind.Key, kind.Label, kind.Detail = r.digest+output.name, "avro, "+shown, output
 	if r.schema.kind == kindRecord {
-		kind.Label += ", " + english.Plural(len(r.schema.children), "field", "")
+		kind.Label += ", " + r.fields
 	}
 	return kind, nil
 }
