@@ -101,6 +101,8 @@ func decompress(a *arena, id meta.Codec, src []byte, size int) (out []byte, err 
 		if out, err = c.Decode(dst, src, size); err != nil || len(out) != size {
 			out, err = c.DecodeBlock(dst, src, size)
 		}
+	case meta.Zstd:
+		out, err = decompressZstd(dst, src, size)
 	default:
 		out, err = c.DecodeBlock(dst, src, size)
 	}
@@ -111,6 +113,19 @@ func decompress(a *arena, id meta.Codec, src []byte, size int) (out []byte, err 
 		return nil, err
 	}
 	return out, nil
+}
+
+// decompressZstd gives a small page the room of a whole block. The library copies byte-exactly, which
+// is slower, unless it has that or the frame states its size, and Java's frames do not.
+func decompressZstd(dst, src []byte, size int) ([]byte, error) {
+	const block = 128 << 10
+	if size > block {
+		return codec.Zstd.DecodeBlock(dst, src, size)
+	}
+	a := newArena()
+	defer a.release()
+	out, err := codec.Zstd.DecodeBlock(alloc[byte](a, 2*block)[:0], src, 2*block)
+	return append(dst, out...), err
 }
 
 // levelsSize returns how much of the body precedes the part that may be compressed.
