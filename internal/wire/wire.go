@@ -70,10 +70,18 @@ type Message struct {
 	err    *error
 }
 
+// A field is small and has no pointer, since a listing has hundreds for each file.
 type field struct {
-	bytes  []byte
-	scalar uint64
-	number protowire.Number
+	scalar     uint64
+	start, end uint32 // of its bytes in the message
+	number     protowire.Number
+}
+
+func (m Message) bytesOf(f field) []byte {
+	if f.end == 0 {
+		return nil
+	}
+	return m.raw[f.start:f.end]
 }
 
 // Parse decodes one level of a message.
@@ -116,7 +124,10 @@ func parse(raw []byte, err *error) Message {
 		case kind == protowire.VarintType:
 			f.scalar, size = protowire.ConsumeVarint(raw[n:])
 		case kind == protowire.BytesType:
-			f.bytes, size = protowire.ConsumeBytes(raw[n:])
+			var v []byte
+			v, size = protowire.ConsumeBytes(raw[n:])
+			f.end = uint32(len(m.raw) - len(raw) + n + size)
+			f.start = f.end - uint32(len(v))
 		case kind == protowire.Fixed64Type:
 			f.scalar, size = protowire.ConsumeFixed64(raw[n:])
 		case kind == protowire.Fixed32Type:
@@ -166,7 +177,7 @@ func (m Message) Sint(n protowire.Number) int64 { return protowire.DecodeZigZag(
 func (m Message) Bool(n protowire.Number) bool { return m.last(n).scalar != 0 }
 
 // Bytes returns a field of bytes.
-func (m Message) Bytes(n protowire.Number) []byte { return m.last(n).bytes }
+func (m Message) Bytes(n protowire.Number) []byte { return m.bytesOf(m.last(n)) }
 
 // Text returns a string.
 func (m Message) Text(n protowire.Number) string { return string(m.Bytes(n)) }
@@ -178,7 +189,7 @@ func (m Message) Message(n protowire.Number) Message { return parse(m.Bytes(n), 
 func (m Message) Messages(n protowire.Number) iter.Seq[Message] {
 	return func(yield func(Message) bool) {
 		for _, f := range m.fields {
-			if f.number == n && !yield(parse(f.bytes, m.err)) {
+			if f.number == n && !yield(parse(m.bytesOf(f), m.err)) {
 				return
 			}
 		}
@@ -190,7 +201,7 @@ func (m Message) Texts(n protowire.Number) []string {
 	var all []string
 	for _, f := range m.fields {
 		if f.number == n {
-			all = append(all, string(f.bytes))
+			all = append(all, string(m.bytesOf(f)))
 		}
 	}
 	return all
