@@ -21,6 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/bale/bale/compact"
 	"github.com/bale/bale/internal/sweep"
 	"github.com/bale/bale/interop/oracle"
 	"github.com/bale/bale/store"
@@ -188,6 +189,42 @@ func TestS3ConvergesWhenKilledAtAnyRequest(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The holder stalls with its deletes on their way, while another finishes its run and undoes it.
+func TestS3TakesBackDeletesThatArriveLate(t *testing.T) {
+	d, ctx := newS3Dir(t, true), t.Context()
+	lines := d.fill(3)
+	const ttl = 400 * time.Millisecond
+	holder := store.Location{Store: d.open(s3.Options{LockTTL: ttl}), Path: d.Path}
+	other := store.Location{Store: d.open(s3.Options{LockTTL: ttl, Endpoint: d.server.Endpoint}), Path: d.Path}
+	var stall sync.Once
+	var stalled atomic.Bool
+	d.proxy.intercept(func(c *s3Call) bool {
+		if stalled.Load() {
+			c.refuse(http.StatusForbidden, "AccessDenied")
+			return true
+		}
+		if c.isBatchDelete() && strings.Contains(string(c.body), "/e-0000.log<") {
+			stall.Do(func() {
+				stalled.Store(true)
+				defer stalled.Store(false)
+				time.Sleep(ttl + 2*time.Second) // the server's times are cut to the second
+				_, err := compact.Vacuum(ctx, other, compact.VacuumOptions{})
+				d.expectError(err, nil)
+				undone, err := compact.Undo(ctx, other, compact.Common{})
+				if err != nil || len(storetest.Files(t, other)) != len(lines) {
+					t.Errorf("the takeover gave %+v, %v", undone, err)
+				}
+			})
+		}
+		return false
+	})
+	result, err := compact.Run(ctx, holder, compact.Options{MinAge: compact.None})
+	if d.ok(err); len(result.Skipped) == 0 {
+		t.Error("the holder did not notice that it had lost its lock")
+	}
+	d.expectRecords(lines, len(lines))
 }
 
 // s3Stride thins a sweep out, unless BALE_LARGE is set.

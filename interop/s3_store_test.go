@@ -147,6 +147,19 @@ func TestS3StalledHolderCanNeitherPublishNorRetire(t *testing.T) {
 	d.expectStored(1, 0)
 }
 
+func TestS3HolderStaysFencedOffAfterATakeoverInItsOwnProcess(t *testing.T) {
+	d, ctx := newS3Dir(t, true), t.Context()
+	d.put("input", "1")
+	stalled, err := d.Store.Lock(ctx, d.Path)
+	d.ok(errors.Join(err, d.Store.Remove(ctx, d.Join(store.StateDir, store.LockName).Path)))
+	next, err := d.Store.Lock(ctx, d.Path)
+	d.ok(err)
+	d.ok(next.Release(ctx))
+	d.expectError(d.Store.Retire(ctx, d.move("input")).First(), store.ErrLocked)
+	d.ok(stalled.Release(ctx))
+	d.expectFiles(map[string]string{"input": "1"})
+}
+
 func TestS3AbortsUploadsThatFailOrAreAbandoned(t *testing.T) {
 	d, ctx := newS3Dir(t, true), t.Context()
 	large := make([]byte, 9<<20)

@@ -4,10 +4,12 @@ package interop
 
 import (
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -130,5 +132,27 @@ func TestS3ReadsDirectlyWhatTheSDKWould(t *testing.T) {
 	}
 	if len(listed) != len(objects) || bySDK.Load() != 1 {
 		t.Errorf("the SDK fetched %d of %d objects", bySDK.Load(), len(listed))
+	}
+}
+
+func TestS3CatFetchesAheadAndKeepsTheOrder(t *testing.T) {
+	d := newS3Dir(t, false)
+	lines := d.fill(20)
+	lastAsked := make(chan struct{})
+	d.proxy.intercept(func(c *s3Call) bool {
+		switch path.Base(c.URL.Path) {
+		case "e-0019.log":
+			close(lastAsked)
+		case "e-0000.log":
+			select {
+			case <-lastAsked:
+			case <-time.After(10 * time.Second):
+				t.Error("cat waits for each object before it asks for the next")
+			}
+		}
+		return false
+	})
+	if got := runBale(t, "cat", d.String()); got != strings.Join(lines, "\n")+"\n" {
+		t.Errorf("cat printed %q", got)
 	}
 }

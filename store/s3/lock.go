@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,7 +26,7 @@ func (s *Store) Lock(ctx context.Context, dir string) (store.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.locks.Store(dir, file)
+	s.locks.add(file)
 	return heldLock{lock, file}, nil
 }
 
@@ -34,8 +36,39 @@ type heldLock struct {
 }
 
 func (l heldLock) Release(ctx context.Context) error {
-	defer l.file.store.locks.CompareAndDelete(l.file.dir, l.file)
+	defer l.file.store.locks.remove(l.file)
 	return l.Lock.Release(ctx)
+}
+
+// takenLocks are those that this process has not released. A directory has several if one holder
+// has taken over from another, which must stay fenced off after its successor has left.
+type takenLocks struct {
+	mu    sync.Mutex
+	files []*lockFile
+}
+
+func (t *takenLocks) add(f *lockFile) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.files = append(t.files, f)
+}
+
+func (t *takenLocks) remove(f *lockFile) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.files = slices.DeleteFunc(t.files, func(other *lockFile) bool { return other == f })
+}
+
+// latest returns the lock of dir that was taken last, or nil.
+func (t *takenLocks) latest(dir string) *lockFile {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, f := range slices.Backward(t.files) {
+		if f.dir == dir {
+			return f
+		}
+	}
+	return nil
 }
 
 // confirmLock asks the server whether this process still holds the lock, if it has taken one on
@@ -46,8 +79,8 @@ func (s *Store) confirmLock(ctx context.Context, p string) error {
 	for isState(below(dir)) {
 		dir = path.Dir(dir)
 	}
-	if file, ok := s.locks.Load(dir); ok {
-		_, err := file.(*lockFile).confirm(ctx)
+	if file := s.locks.latest(dir); file != nil {
+		_, err := file.confirm(ctx)
 		return err
 	}
 	return nil

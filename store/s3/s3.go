@@ -54,7 +54,7 @@ type Store struct {
 	options    Options
 	compatible bool        // the server is not Amazon's
 	reached    atomic.Bool // the server has answered
-	locks      sync.Map    // directory to the *lockFile that this process holds there
+	locks      takenLocks
 
 	route  atomic.Pointer[route] // nil until an object has been read
 	recent recent

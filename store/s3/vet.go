@@ -24,8 +24,8 @@ func (s *Store) vet(ctx context.Context, dir string) (err error) {
 	s.vetting.Lock()
 	defer s.vetting.Unlock()
 	if !s.vetted {
-		file, held := s.locks.Load(dir)
-		if !held {
+		file := s.locks.latest(dir)
+		if file == nil {
 			lock, lockErr := s.Lock(ctx, dir)
 			if lockErr != nil {
 				return lockErr
@@ -33,7 +33,7 @@ func (s *Store) vet(ctx context.Context, dir string) (err error) {
 			defer func() { err = errors.Join(err, lock.Release(ctx)) }()
 			file = lock.(heldLock).file
 		}
-		s.unfit = file.(*lockFile).tryConditions(ctx)
+		s.unfit = file.tryConditions(ctx)
 		s.vetted = s.unfit == nil || errors.Is(s.unfit, errIgnoresWrites) || errors.Is(s.unfit, errIgnoresDeletes)
 	}
 	if s.unfit != nil && s.vetted {
