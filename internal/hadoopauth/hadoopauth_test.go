@@ -97,7 +97,7 @@ func TestPicksTheTokenOfTheService(t *testing.T) {
 	if token := id.Token([]string{"HDFS"}, "ha-hdfs:third"); token != nil {
 		t.Errorf("would hand %v to another service", token)
 	}
-	if _, err := ParseTokens(data[:len(data)-1]); err == nil {
+	if _, err := parseTokens(data[:len(data)-1]); err == nil {
 		t.Error("a truncated file was accepted")
 	}
 }
@@ -130,7 +130,7 @@ func FuzzParsers(f *testing.F) {
 	f.Add([]byte(`realm="r",nonce="n",qop="auth,auth-conf",cipher="rc4"`))
 	f.Add([]byte("\x05\x04\x03\xff\x00\x00\x00\x1c" + strings.Repeat("\x00", 60)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		tokens, _ := ParseTokens(data)
+		tokens, _ := parseTokens(data)
 		for _, token := range tokens {
 			_, _ = token.owner()
 		}

@@ -53,7 +53,7 @@ func Login(conf *hadoopconf.Conf, getenv func(string) string, keytab, principal 
 	if file := getenv("HADOOP_TOKEN_FILE_LOCATION"); file != "" && keytab == "" {
 		data, err := os.ReadFile(file)
 		if err == nil {
-			id.tokens, err = ParseTokens(data)
+			id.tokens, err = parseTokens(data)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("HADOOP_TOKEN_FILE_LOCATION=%s: %s", file, err.Error())

@@ -22,9 +22,9 @@ func TokenFromProto(m wire.Message) Token {
 	return Token{m.Bytes(1), m.Bytes(2), m.Text(3), m.Text(4)}
 }
 
-// ParseTokens reads a token file: "HDTS", then either 0, a count, and for each token an alias and
+// parseTokens reads a token file: "HDTS", then either 0, a count, and for each token an alias and
 // its four fields, or 1 and a CredentialsProto. Secret keys follow and are ignored.
-func ParseTokens(data []byte) ([]Token, error) {
+func parseTokens(data []byte) ([]Token, error) {
 	var tokens []Token
 	if rest, ok := bytes.CutPrefix(data, []byte("HDTS\x01")); ok {
 		credentials, _ := wire.CutDelimited(rest)

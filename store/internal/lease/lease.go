@@ -18,8 +18,8 @@ import (
 	"github.com/bale/bale/store"
 )
 
-// DefaultTTL is how long a lock outlives its holder's last sign of life.
-const DefaultTTL = time.Minute
+// defaultTTL is how long a lock outlives its holder's last sign of life.
+const defaultTTL = time.Minute
 
 // A File is one holder's handle on a lock file. Its methods are called one at a time. Each write
 // is given new content; a store that can touch the file instead may ignore that of Renew.
@@ -38,10 +38,10 @@ type File interface {
 }
 
 // Acquire takes the lock, or fails at once with store.ErrLocked. name is for messages, and a ttl
-// of 0 means DefaultTTL.
+// of 0 means defaultTTL.
 func Acquire(ctx context.Context, file File, name string, ttl time.Duration) (store.Lock, error) {
 	if ttl <= 0 {
-		ttl = DefaultTTL
+		ttl = defaultTTL
 	}
 	l := &lock{file: file, name: name, ttl: ttl, holder: newHolder(), renewed: now(), stopped: make(chan struct{})}
 	if err := l.take(ctx); err != nil {

@@ -73,7 +73,7 @@ func TestLiveHolderKeepsTheLock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file := new(sharedFile)
 		l := acquire(t, &handle{sharedFile: file}, nil)
-		time.Sleep(10 * DefaultTTL)
+		time.Sleep(10 * defaultTTL)
 		acquire(t, &handle{sharedFile: file}, store.ErrLocked)
 		expect(t, l.Check(t.Context()), nil)
 		expect(t, l.Release(t.Context()), nil)
@@ -88,7 +88,7 @@ func TestSilentHolderLosesTheLock(t *testing.T) {
 		silent := &handle{sharedFile: file}
 		first := acquire(t, silent, nil)
 		silent.cutOff.Store(true)
-		time.Sleep(DefaultTTL - time.Second)
+		time.Sleep(defaultTTL - time.Second)
 		expect(t, first.Check(t.Context()), store.ErrLocked)
 		acquire(t, &handle{sharedFile: file}, store.ErrLocked)
 		time.Sleep(2 * time.Second)
