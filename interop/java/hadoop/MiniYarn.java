@@ -23,7 +23,7 @@ public final class MiniYarn {
         "yarn.application.classpath=" + dir + "/conf",
         "yarn.app.mapreduce.am.staging-dir=/tmp/yarn",
         "yarn.app.mapreduce.am.resource.mb=1024",
-        "yarn.app.mapreduce.am.command-opts=-Xmx512m",
+        "yarn.app.mapreduce.am.command-opts=-Xmx512m " + LoopbackAgent.option(dir + "/loopback.jar"),
         "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms=200",
         "yarn.resourcemanager.connect.max-wait.ms=60000",
         "mapreduce.client.progressmonitor.pollinterval=200",
