@@ -117,14 +117,3 @@ func millionRows(suffix string) []row {
 }
 
 var _ = register(millionRows("har")...) && register(millionRows("map")...) && register(millionRows("tfile")...)
-
-var _ = register(row{
-	name:   "HDFS: pack",
-	data:   []dataset{text},
-	setup:  withHDFS(oracle.Hadoop),
-	before: `echo "$HDFS/packed-$RANDOM$RANDOM.har" >"$OUT/url"`,
-	bale:   `bale pack "$HDFS_IN" "$(cat "$OUT/url")"`,
-	peers:  []peer{{name: "hadoop archive, local runner", run: `java Archives pack "$HDFS_IN" "$HDFS/java-$RANDOM$RANDOM.har" ''`}},
-	got:    `bale cat "$(cat "$OUT/url")"`, want: `bale cat "$HDFS_IN"`,
-	faster: 3,
-})

@@ -4,17 +4,14 @@ package main
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/bale/bale/interop/cluster"
 	"github.com/bale/bale/interop/oracle"
-	"github.com/bale/bale/store"
-	"github.com/bale/bale/stores"
 )
 
-// The rows share one cluster, which ends with this process, because filling it takes minutes.
+// The rows share one cluster, which ends with this process.
 var startHDFS = sync.OnceValues(func() (*cluster.Cluster, error) { return cluster.Start(cluster.Options{Fast: true}) })
 
 // withHDFS returns a setup after which $HDFS is the URL of a cluster, $HDFS_IN that of a copy of
@@ -28,35 +25,21 @@ func withHDFSInput(s *session) error {
 	if err != nil {
 		return err
 	}
-	url := c.URL + "/data/" + filepath.Base(s.vars["IN"])
-	s.setAll(append([]string{"HDFS=" + c.URL, "HDFS_IN=" + url}, c.Env...))
-	return uploadToHDFS(s, c, url)
+	dir := "/data/" + filepath.Base(s.vars["IN"])
+	s.setAll(append([]string{"HDFS=" + c.URL, "HDFS_IN=" + c.URL + dir}, c.Env...))
+	if onHDFS[dir] {
+		return s.run(restoreHDFSInput)
+	}
+	if _, err := c.Call("BulkLoad.copy", s.vars["IN"], dir); err != nil {
+		return err
+	}
+	onHDFS[dir] = true
+	// The servers compile their code as they go, which whoever runs first would pay for.
+	return s.run(`for _ in 1 2; do bale cat "$HDFS_IN" >/dev/null; done`)
 }
 
-// uploadToHDFS copies the files of $IN, unless an earlier row has.
-func uploadToHDFS(s *session, c *cluster.Cluster, url string) error {
-	var resolver stores.Resolver
-	resolver.Config.HDFS.Getenv, resolver.Config.HDFS.MaxRPC = c.Getenv, -1
-	defer resolver.Close()
-	dir, err := resolver.Resolve(s.ctx, url)
-	if err != nil {
-		return err
-	}
-	if _, err := dir.Store.Stat(s.ctx, dir.Path); err == nil {
-		return nil
-	}
-	files, err := os.ReadDir(s.vars["IN"])
-	if err := errors.Join(err, store.MkdirAll(s.ctx, dir.Store, dir.Path, store.Attrs{})); err != nil {
-		return err
-	}
-	return store.Each(len(files), 16, func(i int) error {
-		data, err := os.ReadFile(filepath.Join(s.vars["IN"], files[i].Name()))
-		if err != nil {
-			return err
-		}
-		return store.WriteFile(s.ctx, dir.Store, dir.Join(files[i].Name()).Path, data, store.Attrs{})
-	}).First()
-}
+// onHDFS holds the directories that an earlier row has filled.
+var onHDFS = map[string]bool{}
 
 // restoreHDFSInput undoes the last run in place, if there was one.
 const restoreHDFSInput = `bale undo "$HDFS_IN" --max-rpc -1 >/dev/null || true
@@ -69,6 +52,24 @@ var sparkOnHDFS = []peer{
 }
 
 var _ = register(row{
+	name:  "HDFS: scan",
+	data:  []dataset{text},
+	setup: withHDFS(oracle.Hadoop),
+	bale:  `bale scan "$HDFS_IN"`,
+	peers: []peer{{name: "hdfs dfs -ls -R", run: `java -cp "$HADOOP_CONF_DIR:$CLASSPATH" org.apache.hadoop.fs.FsShell -ls -R "$HDFS_IN"`}},
+	got:   `bale scan --json "$HDFS_IN" | ` + countOf("bytes"), want: catInput + ` | wc -c | tr -d ' '`,
+
+	faster: 5,
+}, row{
+	name:   "HDFS: pack",
+	data:   []dataset{text},
+	setup:  withHDFS(oracle.Hadoop),
+	before: `echo "$HDFS/packed-$RANDOM$RANDOM.har" >"$OUT/url"`,
+	bale:   `bale pack "$HDFS_IN" "$(cat "$OUT/url")"`,
+	peers:  []peer{{name: "hadoop archive, local runner", run: `java Archives pack "$HDFS_IN" "$HDFS/java-$RANDOM$RANDOM.har" ''`}},
+	got:    `bale cat "$(cat "$OUT/url")"`, want: `bale cat "$HDFS_IN"`,
+	faster: 3,
+}, row{
 	name:   "HDFS: compact",
 	data:   []dataset{text},
 	setup:  withHDFS(oracle.Spark),
