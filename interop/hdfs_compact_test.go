@@ -19,6 +19,7 @@ import (
 	"github.com/bale/bale/interop/cluster"
 	"github.com/bale/bale/interop/oracle"
 	"github.com/bale/bale/store"
+	"github.com/bale/bale/store/storetest"
 )
 
 // tryCompact runs bale compact in place. Its error includes the reasons for what was skipped.
@@ -294,4 +295,38 @@ func TestSecureHDFSCompactionSurvivesAnExpiredTicket(t *testing.T) {
 	c.ok(c.Kinit("brief", cache))
 	c.bale("vacuum", dir.String())
 	c.holdsRecords(dir, 100)
+}
+
+// Originals are joined before they are deleted. The NameNode refuses to join an empty file, and a
+// snapshot must keep the one that the others are joined to as it was.
+func TestHDFSDeletesOriginalsTogetherWhereItCan(t *testing.T) {
+	const files = 30
+	const first = "record\n"
+	for _, together := range []bool{true, false} {
+		c := plainCluster(t)
+		dir := c.newDir(c.URL)
+		storetest.Put(t, dir.Join("part-0.log"), first)
+		if together {
+			c.call("HdfsFixtures.snapshot", dir.Path, "before")
+		} else {
+			storetest.Put(t, dir.Join("part-99.log"), "")
+		}
+		for i := 1; i < files; i++ {
+			storetest.Put(t, dir.Join(fmt.Sprintf("part-%d.log", i)), "later\n")
+		}
+		var deletes atomic.Int64
+		p := newProxy(t, c.URL)
+		p.onRequest.Store(new(func(request []byte) bool {
+			deletes.Add(int64(bytes.Count(request, []byte("delete"))))
+			return false
+		}))
+		c.compactsTo(1, p.url+dir.Path, "--keep=0")
+		left := c.shell("-ls", "-R", "/user/*/.bale"+dir.Path)
+		if (deletes.Load() < files) != together || strings.Contains(left, "/_held/") {
+			t.Errorf("after %d deletes the attic holds\n%s", deletes.Load(), left)
+		}
+		if together && c.shell("-cat", dir.Path+"/.snapshot/before/part-0.log") != first {
+			t.Error("the snapshot has changed")
+		}
+	}
 }

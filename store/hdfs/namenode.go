@@ -178,6 +178,15 @@ func (c *client) Delete(ctx context.Context, name string) error {
 	return err
 }
 
+func (c *client) Concat(ctx context.Context, target string, sources []string) error {
+	request := about(target)
+	for _, source := range sources {
+		request = request.Text(2, source)
+	}
+	_, err := c.rpc.Change(ctx, "concat", request)
+	return err
+}
+
 func (c *client) SetOwner(ctx context.Context, name, owner, group string) error {
 	request := about(name)
 	if owner != "" {

@@ -110,6 +110,12 @@ public final class HdfsFixtures {
     MiniCluster.fs.setErasureCodingPolicy(new Path(dir), "XOR-2-1-1024k");
   }
 
+  /** Takes a snapshot of a directory. */
+  public static void snapshot(String dir, String name) throws IOException {
+    MiniCluster.fs.allowSnapshot(new Path(dir));
+    MiniCluster.fs.createSnapshot(new Path(dir), name);
+  }
+
   /** Limits the names and bytes below a directory; -1 lifts a limit. */
   public static void setQuota(String dir, long names, long bytes) throws IOException {
     MiniCluster.fs.setQuota(new Path(dir), names, bytes);

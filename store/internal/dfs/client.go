@@ -51,6 +51,13 @@ type Client interface {
 	Close()
 }
 
+// A joiner is a Client that can concatenate files.
+type joiner interface {
+	// Concat moves the blocks of all sources to target and deletes the sources, or does nothing.
+	// They must be in one directory.
+	Concat(ctx context.Context, target string, sources []string) error
+}
+
 // A Status is what the NameNode knows of a file or directory. Extra is left empty.
 type Status struct {
 	store.Entry

@@ -45,14 +45,50 @@ func untouched(was store.Entry, now Status, err error) error {
 
 // Held implements store.Store.
 func (s *Store) Held(ctx context.Context, moves []store.Move) ([]store.Entry, store.Errors) {
-	holds, held := make([]string, len(moves)), make([]store.Entry, len(moves))
-	for i, m := range moves {
-		holds[i] = m.Hold
-	}
+	holds, held := holdsOf(moves), make([]store.Entry, len(moves))
 	return held, s.survey(ctx, holds, false, func(i int, now Status, err error) error {
 		held[i] = now.entry(nil)
 		return s.fail(holds[i], err)
 	})
+}
+
+// Purge implements store.Store. Joining files into one and deleting that takes two calls for a
+// thousand. The NameNode refuses to join some, such as empty or encrypted files; their batch is then
+// deleted file by file.
+func (s *Store) Purge(ctx context.Context, moves []store.Move) store.Errors {
+	const most = 1000 // keeps the NameNode's lock for a few milliseconds
+	errs := make(store.Errors, len(moves))
+	for first := 0; first < len(moves); first += most {
+		batch := moves[first:min(first+most, len(moves))]
+		if s.join(ctx, batch) {
+			copy(errs[first:], store.FailAll(len(batch), s.Remove(ctx, batch[0].Hold)))
+		} else {
+			copy(errs[first:], s.Keeper.Purge(ctx, batch))
+		}
+	}
+	if errs.First() == nil {
+		return nil
+	}
+	return errs
+}
+
+// join reports whether it has made all held files part of the first.
+func (s *Store) join(ctx context.Context, moves []store.Move) bool {
+	const worthJoining = 16
+	client, ok := s.client.(joiner)
+	if !ok || len(moves) < worthJoining {
+		return false
+	}
+	holds := holdsOf(moves)
+	return client.Concat(ctx, holds[0], holds[1:]) == nil
+}
+
+func holdsOf(moves []store.Move) []string {
+	holds := make([]string, len(moves))
+	for i, m := range moves {
+		holds[i] = m.Hold
+	}
+	return holds
 }
 
 // Attics implements store.Store: a directory in the user's home if that is in dir's encryption
