@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,6 +41,7 @@ MapReduce, Hive, Pig and Spark. Nothing is written to the paths.`,
 			if err := a.needMemory(cmd, 96<<20); err != nil { // for the slowest levels' tables
 				return err
 			}
+			debug.SetMemoryLimit(a.limits.Memory / 2) // one such table is allocated in a single step
 			paths, err := a.stores.Glob(cmd.Context(), args...)
 			if err != nil {
 				return err

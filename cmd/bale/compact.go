@@ -9,6 +9,7 @@ import (
 
 	"github.com/bale/bale/compact"
 	"github.com/bale/bale/store"
+	"github.com/bale/bale/work"
 )
 
 // compactFlags are the flags of compact that need converting.
@@ -41,7 +42,7 @@ long as --keep says. A run that is killed is finished by the next.`,
 				return err
 			}
 			result, err := compact.Run(cmd.Context(), root, o)
-			if result == nil {
+			if result == nil || err != nil && result.FilesMerged == 0 && !work.AnyFailed(result.Skipped) {
 				return adviseOnGlob(cmd, args[0], err)
 			}
 			return cmp.Or(err, a.report(result, result.Skipped, func(w io.Writer) error {

@@ -30,7 +30,7 @@ are intact and their names are free.`,
 				return err
 			}
 			r, err := compact.Undo(cmd.Context(), root, o)
-			if r == nil {
+			if r == nil || err != nil && r.Files == 0 && len(r.Skipped) == 0 {
 				return adviseOnGlob(cmd, args[0], err)
 			}
 			return cmp.Or(err, a.report(r, r.Skipped, func(w io.Writer) error {

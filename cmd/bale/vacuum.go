@@ -28,7 +28,7 @@ time is up. 'bale compact' does both as it goes. PATH need no longer exist.`,
 				return err
 			}
 			r, err := compact.Vacuum(cmd.Context(), root, o)
-			if r == nil {
+			if r == nil || err != nil && r.Files == 0 && len(r.Skipped) == 0 {
 				return adviseOnGlob(cmd, args[0], err)
 			}
 			return cmp.Or(err, a.report(r, r.Skipped, func(w io.Writer) error {
