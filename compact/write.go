@@ -60,17 +60,13 @@ type groupWriter struct {
 	unit       *unit
 	current    *output
 	delivering chan error
-	variant    string // of the parts so far
 }
 
 // writeGroup sets the Err of each file that it merges or has to leave. It leaves undecided those
-// whose unit was rolled back on account of another file, and those of another variant.
+// whose unit was rolled back on account of another file.
 func (d *directory) writeGroup(ctx context.Context, g plan.Group) error {
 	w := &groupWriter{directory: d, group: g, unit: &unit{}}
 	err := d.loadInOrder(ctx, g, func(f *plan.File, l loaded) error {
-		if l.err == nil && !w.admits(l.part) {
-			return nil
-		}
 		defer d.opts.Progress.Done(1, f.Size)
 		if l.err != nil {
 			f.Err = l.err
@@ -85,18 +81,6 @@ func (d *directory) writeGroup(ctx context.Context, g plan.Group) error {
 		err = errors.Join(err, w.discard(ctx, w.unit))
 	}
 	return errors.Join(err, w.wait())
-}
-
-func (w *groupWriter) admits(part format.Part) bool {
-	varied, ok := part.(format.Varied)
-	if !ok || varied.Variant() == "" {
-		return true
-	}
-	if w.variant = cmp.Or(w.variant, varied.Variant()); w.variant != varied.Variant() {
-		w.note(min(w.variant, varied.Variant()) + " is not merged with " + max(w.variant, varied.Variant()))
-		return false
-	}
-	return true
 }
 
 func (w *groupWriter) add(ctx context.Context, f *plan.File, l loaded) error {

@@ -131,13 +131,6 @@ type Part interface {
 	Release()
 }
 
-// A Varied part shows something that its kind could not, because it takes all of the file to tell.
-type Varied interface {
-	// Variant describes that to a user. Parts of different variants must not share an output,
-	// except that "" fits all.
-	Variant() string
-}
-
 // A Merger writes one output from parts, given in order by one goroutine. One that is abandoned
 // without Close leaks nothing.
 type Merger interface {

@@ -11,20 +11,14 @@ type checker struct {
 	layout       *layout
 	offset, size int64
 	trackers     [2]tracker
-	encoding     encodingCheck
 }
 
-// newChecker returns the checker of the body of p, which starts at offset.
-func newChecker(l *layout, p *part, offset int64) *checker {
-	c := &checker{layout: l, offset: offset, trackers: [2]tracker{
+// newChecker returns the checker of a body that starts at offset.
+func newChecker(l *layout, offset int64) *checker {
+	return &checker{layout: l, offset: offset, trackers: [2]tracker{
 		{quoting: doubled, delimiter: l.delimiter},
 		{quoting: backslashed, delimiter: l.delimiter},
 	}}
-	if p.marked {
-		c.encoding.feed(bom)
-	}
-	c.encoding.feed(p.header)
-	return c
 }
 
 func (c *checker) Write(p []byte) (int, error) {
@@ -41,7 +35,6 @@ func (c *checker) Write(p []byte) (int, error) {
 			c.trackers[1].feed(p, nil)
 		}
 	}
-	c.encoding.feed(p)
 	c.size += int64(len(p))
 	return len(p), nil
 }
@@ -80,6 +73,6 @@ func (c *checker) finish(p *part, tail []byte, whole bool) error {
 	default:
 		p.ending = eol
 	}
-	p.size, p.variant = c.size+int64(len(p.ending)), c.encoding.variant()
+	p.size = c.size + int64(len(p.ending))
 	return nil
 }

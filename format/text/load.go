@@ -17,7 +17,6 @@ import (
 type part struct {
 	marked  bool // starts with a byte order mark
 	header  []byte
-	variant string
 	size    int64  // of the body that is still to be written, with any line end that is added
 	ending  string // the line end that is added
 	tracker tracker
@@ -33,9 +32,6 @@ type part struct {
 var errChanged = errors.New("it changed while it was being read")
 
 var bodyBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Variant implements format.Varied.
-func (p *part) Variant() string { return p.variant }
 
 // Release implements format.Part.
 func (p *part) Release() {
@@ -81,7 +77,7 @@ func (p *part) hold(content []byte, l *layout) (err error) {
 	if p.buf, err = p.takeStart(content, true, l); err != nil {
 		return err
 	}
-	c := newChecker(l, p, int64(len(content)-len(p.buf)))
+	c := newChecker(l, int64(len(content)-len(p.buf)))
 	if _, err := c.Write(p.buf); err != nil {
 		return err
 	}
@@ -105,7 +101,7 @@ func (p *part) scan(f format.File, input codec.Codec, l *layout, o format.Option
 		return err
 	}
 	defer r.Close()
-	c, hash, tail := newChecker(l, p, p.rest.skip), xxh3.New(), &tailWriter{}
+	c, hash, tail := newChecker(l, p.rest.skip), xxh3.New(), &tailWriter{}
 	if _, err := r.WriteTo(io.MultiWriter(c, hash, tail)); err != nil {
 		return err
 	}

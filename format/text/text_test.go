@@ -8,10 +8,8 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -105,36 +103,6 @@ func TestAnInputThatChangesBetweenReadsIsAnError(t *testing.T) {
 	if err := m.Add(p); err == nil || !strings.Contains(err.Error(), "changed") {
 		t.Fatalf("got %v", err)
 	}
-}
-
-func TestTheEncodingDoesNotDependOnHowAFileIsRead(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"a", "é", "€", "𝄞", "\xe9", "\xe2\x82", strings.Repeat("b", 40)})
-	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SliceOfN(piece, 0, 5).Draw(t, "pieces")
-		content := strings.Join(pieces, "")
-		variant := func(f format.File) string {
-			kind, _ := text.Format{}.Probe(format.InMemory("x.log", []byte("a")), format.Options{})
-			p, err := text.Format{}.Load(f, kind, format.Options{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			return p.(format.Varied).Variant()
-		}
-		like := "\xff"
-		if strings.Trim(content, "ab") == "" {
-			like = "a"
-		} else if utf8.ValidString(content) {
-			like = "é"
-		}
-		var members []byte // each is decoded apart, so the pieces cut characters
-		for member := range slices.Chunk([]byte(content), rapid.IntRange(1, 50).Draw(t, "size")) {
-			members, _ = codec.Snappy.Encode(members, member)
-		}
-		want := variant(format.InMemory("x.log", []byte(like)))
-		if held, read := variant(format.InMemory("x.log", []byte(content))), variant(streamed("x.log.snappy", members)); held != want || read != want {
-			t.Fatalf("%q is %q from memory and %q streamed, want %q", content, held, read, want)
-		}
-	})
 }
 
 func TestAKindDoesNotHoldItsHeader(t *testing.T) {
