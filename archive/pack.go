@@ -78,9 +78,10 @@ func (f Format) CheckCodec(c *codec.Codec) error {
 // Pack writes the tree or file at src into a new archive, whose format is chosen by the suffix of
 // dest. The archive gets its name only after it has been read back and matched to the sources.
 //
+// The result is never nil: after a failure it says what was skipped, and whether the archive was made.
 // If dest exists, Pack fails with fs.ErrExist, unless it is to remove the sources: it then finishes
 // an interrupted run, by removing those that dest holds with the same content.
-func Pack(ctx context.Context, src, dest store.Location, o PackOptions) (PackResult, error) {
+func Pack(ctx context.Context, src, dest store.Location, o PackOptions) (*PackResult, error) {
 	o.Limits, o.Progress = o.OrDefault(), work.OrSilent(o.Progress)
 	p := &packer{ctx: ctx, dest: dest, options: &o}
 	p.survey = survey{root: src, dest: dest, options: &o, sorted: sorter.NewSingle(sortMemory(o.Limits)), skipped: []work.Skip{}}
@@ -88,7 +89,7 @@ func Pack(ctx context.Context, src, dest store.Location, o PackOptions) (PackRes
 	err := p.run()
 	p.result.Skipped = p.survey.skipped
 	slices.SortStableFunc(p.result.Skipped, func(a, b work.Skip) int { return strings.Compare(a.Path, b.Path) })
-	return p.result, err
+	return new(p.result), err
 }
 
 type packer struct {

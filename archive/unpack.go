@@ -23,9 +23,9 @@ type UnpackOptions struct {
 	// Member, unless it is "", is the one file or directory to unpack. It keeps its whole path.
 	Member string
 	Filter store.Filter
-	// Overwrite lets files replace regular files of the same name.
-	Overwrite bool
-	Progress  work.Progress
+	// Force lets files replace regular files of the same name.
+	Force    bool
+	Progress work.Progress
 }
 
 // UnpackResult says what Unpack did.
@@ -41,23 +41,23 @@ type UnpackResult struct {
 // when all have been written and read back, so a damaged archive changes nothing. It never writes
 // outside dir or through a symbolic link. A member that would, or whose name is taken, is skipped
 // as a failure.
-func Unpack(ctx context.Context, a *Archive, dir store.Location, o UnpackOptions) (result UnpackResult, err error) {
+func Unpack(ctx context.Context, a *Archive, dir store.Location, o UnpackOptions) (_ *UnpackResult, err error) {
 	u := &unpacker{ctx: ctx, archive: a, options: o, parent: dir, root: "."}
 	u.options.Progress, u.result.Skipped = work.OrSilent(o.Progress), []work.Skip{}
 	if e, err := dir.Store.Stat(ctx, dir.Path); errors.Is(err, fs.ErrNotExist) {
 		u.parent, u.root = dir.Dir(), path.Base(dir.Path) // so that it appears at once
 	} else if err != nil {
-		return result, err
+		return nil, err
 	} else if e.Type != store.Directory {
-		return result, fmt.Errorf("%s is not a directory", dir)
+		return nil, fmt.Errorf("%s is not a directory", dir)
 	}
 	traits, err := dir.Store.Traits(ctx, u.parent.Path)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
 	closeAbandonedDrafts(ctx, u.parent)
 	if u.draft, err = commit.NewDraft(ctx, u.parent); err != nil {
-		return result, err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, u.draft.Close(ctx)) }()
 	u.draft.SyncTogether()
@@ -66,7 +66,7 @@ func Unpack(ctx context.Context, a *Archive, dir store.Location, o UnpackOptions
 	if err = u.stage(); err == nil {
 		err = u.publish(u.root)
 	}
-	return u.result, err
+	return new(u.result), err
 }
 
 type unpacker struct {

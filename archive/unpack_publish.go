@@ -38,7 +38,7 @@ func (u *unpacker) publish(dir string) error {
 			err = u.publish(name)
 		case !errors.Is(errs.At(i), fs.ErrExist):
 			err = errs.At(i)
-		case u.options.Overwrite:
+		case u.options.Force:
 			err = u.withhold(name, "it is not a regular file, so it is never overwritten; move it away")
 		default:
 			err = u.withhold(name, "it exists; --force replaces it")
@@ -52,7 +52,7 @@ func (u *unpacker) publish(dir string) error {
 
 func (u *unpacker) publishFile(name string) error {
 	err := u.draft.Publish(u.ctx, name)
-	if u.options.Overwrite && errors.Is(err, fs.ErrExist) {
+	if u.options.Force && errors.Is(err, fs.ErrExist) {
 		if e, statErr := u.parent.Store.Stat(u.ctx, u.parent.Join(name).Path); statErr == nil && e.Type == store.Regular {
 			return u.draft.Replace(u.ctx, name)
 		}

@@ -42,7 +42,7 @@ func unpackFile(t *testing.T, dir store.Location, file []byte) UnpackResult {
 	storetest.Put(t, dir.Join("foreign"), string(file))
 	result, err := Unpack(t.Context(), open(t, dir.Join("foreign")), dir.Join("out"), UnpackOptions{})
 	must(t, err)
-	return result
+	return *result
 }
 
 func TestOtherClassesAreNamedAndShown(t *testing.T) {
@@ -84,7 +84,7 @@ func TestUnpackStaysInItsDestination(t *testing.T) {
 		if got, _ := os.ReadFile(dir.Join("out/taken").Path); string(got) != want {
 			t.Errorf("the existing file holds %q, want %q", got, want)
 		}
-		_, err := Unpack(t.Context(), open(t, dir.Join("foreign")), dir.Join("out"), UnpackOptions{Overwrite: true})
+		_, err := Unpack(t.Context(), open(t, dir.Join("foreign")), dir.Join("out"), UnpackOptions{Force: true})
 		must(t, err)
 		tree{"target": "safe"}.expect(t, readTree(t, os.DirFS(dir.Join("outside").Path)))
 	}

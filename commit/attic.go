@@ -68,10 +68,15 @@ func checkAttic(ctx context.Context, s store.Reader, traits store.Traits, root s
 		return nil
 	}
 	e, err := s.Stat(ctx, root)
-	if err == nil && (e.Type != store.Directory || e.Owner != traits.User || e.Mode&0o022 != 0) {
+	switch {
+	case err != nil:
+		return err
+	case e.Type != store.Directory:
+		return fmt.Errorf("%s: %w", s.URL(root), syscall.ENOTDIR)
+	case e.Owner != traits.User || e.Mode&0o022 != 0:
 		return fmt.Errorf("%s: %w", s.URL(root), errNotPrivate)
 	}
-	return err
+	return nil
 }
 
 // check fails unless the attic will be able to take r.

@@ -182,7 +182,7 @@ func (d *directory) mergeExamined(ctx context.Context, candidates []*plan.File) 
 	}
 	for _, f := range candidates {
 		if f.Err != nil {
-			d.opts.Progress.Done(1, f.Size)
+			d.opts.Progress.Done(1, unread(f))
 		}
 	}
 	for _, g := range groups {

@@ -14,7 +14,7 @@ import (
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/compact"
 	"github.com/bale/bale/engine"
-	"github.com/bale/bale/engine/enginetest"
+	"github.com/bale/bale/internal/enginetest"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/storetest"
 	"github.com/bale/bale/work"

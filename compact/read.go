@@ -61,6 +61,7 @@ func (d *directory) probe(ctx context.Context, files []*plan.File) {
 		if f.Err != nil {
 			return
 		}
+		d.opts.Progress.Done(0, f.Size/2)
 		v := variant{f.Format.Name(), kind.Key, kind.Caution, kind.Naming, kind.Recode, kind.Cut}
 		mu.Lock()
 		defer mu.Unlock()
@@ -69,6 +70,15 @@ func (d *directory) probe(ctx context.Context, files []*plan.File) {
 		}
 		f.Kind = shared[v]
 	})
+}
+
+// unread returns the bytes of f that progress has yet to count. Probing counts for half, since on a
+// remote store it is most of the work.
+func unread(f *plan.File) int64 {
+	if f.Kind == nil {
+		return f.Size
+	}
+	return f.Size - f.Size/2
 }
 
 // headSize is what one read fetches of a file that is only being probed.

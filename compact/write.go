@@ -67,7 +67,7 @@ type groupWriter struct {
 func (d *directory) writeGroup(ctx context.Context, g plan.Group) error {
 	w := &groupWriter{directory: d, group: g, unit: &unit{}}
 	err := d.loadInOrder(ctx, g, func(f *plan.File, l loaded) error {
-		defer d.opts.Progress.Done(1, f.Size)
+		defer d.opts.Progress.Done(1, unread(f))
 		if l.err != nil {
 			f.Err = l.err
 			return nil
@@ -313,7 +313,7 @@ func (d *directory) refresh(ctx context.Context, files []*plan.File) error {
 				f.Err = store.ErrChanged
 			}
 		}
-		d.opts.Progress.Found(1, f.Size)
+		d.opts.Progress.Found(1, unread(f))
 	}
 	return ctx.Err()
 }

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/bale/bale/codec"
-	"github.com/bale/bale/engine/enginetest"
+	"github.com/bale/bale/internal/enginetest"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/local"
 	"github.com/bale/bale/store/storetest"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format/text"
+	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 )
@@ -83,16 +84,12 @@ func (c *census) checkIndex(ctx context.Context, f *plan.File) error {
 }
 
 func parseIndex(ctx context.Context, s store.Reader, e, index store.Entry) error {
-	offsets, err := store.ReadFile(ctx, s, index)
-	if err != nil {
-		return err
-	}
 	file, err := s.Open(ctx, e)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	const readers = 8
-	_, err = codec.ParseIndex(offsets, file, e.Size, readers)
+	_, err = storefile.ReadIndex(ctx, s, storefile.Content(ctx, e, file), index, readers)
 	return err
 }

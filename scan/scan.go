@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -159,11 +158,7 @@ func (r *root) tableAbove(ctx context.Context) *plan.Table {
 }
 
 func (s *scanner) skip(url string, err error) {
-	reason := err.Error()
-	if _, cause, found := strings.Cut(reason, url+": "); found {
-		reason = cause
-	}
-	s.record(func(l *ledger) { l.skip(work.Skip{Path: url, Reason: reason, Failed: true}) })
+	s.record(func(l *ledger) { l.skip(work.Failure(url, err)) })
 }
 
 func (s *scanner) record(update func(*ledger)) {

@@ -55,7 +55,7 @@ func do(ctx context.Context, resolver *stores.Resolver, step string, src, dest s
 	case "scan":
 		return scan.Run(ctx, paths, scan.Options{})
 	case "ls":
-		return nil, inspect.List(ctx, src, true, work.Limits{}, func(inspect.Listed) error { return nil })
+		return nil, inspect.List(ctx, src, inspect.Options{Recursive: true}, func(inspect.Listed) error { return nil })
 	case "splits":
 		files, err := split.List(ctx, resolver, []string{src.String()}, split.ListOptions{Recursive: true, Locate: true})
 		if err != nil {

@@ -107,7 +107,7 @@ func (a *app) pack(ctx context.Context, source, archiveURL string, o archive.Pac
 	return cmp.Or(err, reportErr)
 }
 
-func printRemoval(w io.Writer, result archive.PackResult, removal archive.Removal, source string) {
+func printRemoval(w io.Writer, result *archive.PackResult, removal archive.Removal, source string) {
 	switch removed := report.Count(result.Removed, "source"); {
 	case result.Archive == "":
 		fmt.Fprintln(w, "Nothing was packed: no file here may be removed. Without --remove-sources, all are packed.")

@@ -62,7 +62,7 @@ DIR, through a symbolic link, or over an existing file without --force.`,
 		},
 	}
 	filterFlags(cmd, &o.Filter)
-	cmd.Flags().BoolVarP(&o.Overwrite, "force", "f", false, "replace files of the same name")
+	cmd.Flags().BoolVarP(&o.Force, "force", "f", false, "replace files of the same name")
 	a.jsonFlag(cmd)
 	return cmd
 }

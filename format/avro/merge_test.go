@@ -13,7 +13,7 @@ import (
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/avro"
-	"github.com/bale/bale/format/formattest"
+	"github.com/bale/bale/internal/formattest"
 	"github.com/bale/bale/work"
 )
 

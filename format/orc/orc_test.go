@@ -10,7 +10,7 @@ import (
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
-	"github.com/bale/bale/format/formattest"
+	"github.com/bale/bale/internal/formattest"
 	"github.com/bale/bale/internal/window"
 	"github.com/bale/bale/work"
 )
