@@ -26,9 +26,8 @@ type Draft struct {
 
 	mu   sync.Mutex
 	made map[string]bool // the directories to sync before publishing
-	// flusher is set by SyncTogether, and unsynced while it has files to flush.
-	flusher  store.Flusher
-	unsynced bool
+	// together is set by SyncTogether, if the store allows.
+	together *groupSync
 	// ordered is set if PublishInOrder may have been called.
 	ordered bool
 }
@@ -84,8 +83,8 @@ func (d *Draft) Create(ctx context.Context, name string, attrs store.Attrs) (*Fi
 	if err := d.Mkdir(ctx, path.Dir(name), store.Attrs{}); err != nil {
 		return nil, err
 	}
-	if d.flusher != nil {
-		return create(ctx, d.flusher.CreateUnsynced, d.Location(name), attrs)
+	if d.together != nil {
+		return create(ctx, d.together.create, d.Location(name), attrs)
 	}
 	return Create(ctx, d.Location(name), attrs)
 }
@@ -94,17 +93,9 @@ func (d *Draft) Create(ctx context.Context, name string, attrs store.Attrs) (*Fi
 // the store allows, they become durable at that moment instead of each at its Close. It is called
 // before any other method.
 func (d *Draft) SyncTogether() {
-	d.flusher, d.unsynced = d.dir.Store.(store.Flusher)
-}
-
-func (d *Draft) flush(ctx context.Context) (err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.unsynced {
-		err = d.flusher.Flush(ctx, d.home)
-		d.unsynced = err != nil
+	if flusher, ok := d.dir.Store.(store.Flusher); ok {
+		d.together = &groupSync{store: flusher, dir: d.home}
 	}
-	return err
 }
 
 // WriteFile makes a whole file at once.
@@ -125,13 +116,13 @@ func (d *Draft) WriteFile(ctx context.Context, name string, data []byte, attrs s
 // appears file by file, so publish the file that marks it complete separately, and last.
 func (d *Draft) Publish(ctx context.Context, name string) error {
 	s, from, to := d.dir.Store, d.Location(name).Path, path.Join(d.dir.Path, name)
-	if err := d.flush(ctx); err != nil {
+	if err := d.together.finish(ctx); err != nil {
 		return err
 	}
 	d.mu.Lock()
 	var dirs []string
 	isTree := d.made[name]
-	if isTree && d.flusher == nil {
+	if isTree && d.together == nil {
 		for dir := range d.made {
 			if store.Within(name, dir) {
 				dirs = append(dirs, d.Location(dir).Path)
@@ -155,7 +146,7 @@ func (d *Draft) Publish(ctx context.Context, name string) error {
 
 // Replace is Publish for a file that may overwrite another.
 func (d *Draft) Replace(ctx context.Context, name string) error {
-	if err := d.flush(ctx); err != nil {
+	if err := d.together.finish(ctx); err != nil {
 		return err
 	}
 	return d.dir.Store.Replace(ctx, d.Location(name).Path, path.Join(d.dir.Path, name))
@@ -169,6 +160,7 @@ func (d *Draft) Close(ctx context.Context) error {
 	}
 	ctx, s, lock := context.WithoutCancel(ctx), d.dir.Store, d.lock
 	d.lock = nil
+	d.together.wait()
 	if d.ordered {
 		if err := d.finishOrder(ctx); err != nil {
 			return errors.Join(err, lock.Release(ctx))
