@@ -133,6 +133,9 @@ func (r Rules) groupBy(files []*File, keyOf func(*File) (groupKey, error)) []Gro
 			var ok bool
 			if at, ok = index[key]; !ok {
 				at, index[key], groups = len(groups), len(groups), append(groups, nil)
+				if at == 0 { // which is often the only one
+					groups[0] = make(Group, 0, len(files))
+				}
 			}
 			last = key
 		}

@@ -88,8 +88,12 @@ var errNoRecords = errors.New("it is a document or a binary file; " + packAdvice
 // forecast adds what compacting some files of the directory would do.
 func (c *census) forecast(files []*plan.File) {
 	a, s := &c.advice, c.place.dir.Store
+	suffix, foreign := "", false
 	for _, f := range files {
-		if f.Err == nil && holdsNoRecords(f.Name()) {
+		if next := path.Ext(f.Path); next != suffix { // most files are like the one before
+			suffix, foreign = next, holdsNoRecords(f.Name())
+		}
+		if f.Err == nil && foreign {
 			f.Err = errNoRecords
 		}
 	}

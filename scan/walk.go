@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -126,6 +127,9 @@ func (c *census) take(ctx context.Context) error {
 	var held []*store.Entry
 	count := func(page []store.Entry) error {
 		before := c.totals
+		if len(page) > cap(held)-len(held) { // append grows by less, and fresh memory is dear
+			held = slices.Grow(held, max(len(page), 2*len(held)))
+		}
 		for i := range page {
 			if e := &page[i]; c.note(e) {
 				held = append(held, e)

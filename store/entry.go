@@ -3,6 +3,7 @@ package store
 import (
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 )
 
@@ -25,7 +26,12 @@ type Entry struct {
 }
 
 // Name returns the last element of the path.
-func (e Entry) Name() string { return path.Base(e.Path) }
+func (e Entry) Name() string {
+	if name := e.Path[strings.LastIndexByte(e.Path, '/')+1:]; name != "" {
+		return name
+	}
+	return "/"
+}
 
 // Same reports whether two descriptions show the same unchanged file.
 func (e Entry) Same(other Entry) bool {

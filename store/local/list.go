@@ -21,14 +21,14 @@ const (
 	pageSize = 4096
 	// statsPerJob is the fewest files for which another goroutine pays.
 	statsPerJob = 256
-	// offsetBits is the size of a place in a listing.
-	offsetBits = 20
+	// The sizes of a name's place in a listing, and of its length.
+	offsetBits, lengthBits = 20, 10
 )
 
 // A listing is a part of a directory, in the kernel's own records.
 type listing struct {
 	records [1 << offsetBits]byte
-	// order has, for each child, its inode's number above the place of its name.
+	// order has, for each child, its inode's number above the length and place of its name.
 	order []uint64
 }
 
@@ -84,9 +84,10 @@ func (l *listing) read(dir int) (more bool, err error) {
 		more, size = n > 0, size+n
 	}
 	for at := uintptr(0); at < uintptr(size); at += uintptr(binary.NativeEndian.Uint16(l.records[at+lengthAt:])) {
-		child := binary.NativeEndian.Uint64(l.records[at+inodeAt:])<<offsetBits | uint64(at+nameAt)
-		if name := l.name(child); string(name) != "." && string(name) != ".." {
-			l.order = append(l.order, child)
+		name := l.records[at+nameAt:]
+		if name = name[:bytes.IndexByte(name, 0)]; string(name) != "." && string(name) != ".." {
+			inode := binary.NativeEndian.Uint64(l.records[at+inodeAt:])
+			l.order = append(l.order, (inode<<lengthBits|uint64(len(name)))<<offsetBits|uint64(at+nameAt))
 		}
 	}
 	slices.Sort(l.order)
@@ -94,8 +95,7 @@ func (l *listing) read(dir int) (more bool, err error) {
 }
 
 func (l *listing) name(child uint64) []byte {
-	name := l.records[child%(1<<offsetBits):]
-	return name[:bytes.IndexByte(name, 0)]
+	return l.records[child%(1<<offsetBits):][:child>>offsetBits%(1<<lengthBits)]
 }
 
 // statAll describes those children that still exist. Each goroutine takes a run of them, so that
@@ -108,9 +108,10 @@ func (l *listing) statAll(dir int, prefix string, children []uint64) ([]store.En
 			entries[i].Path = prefix + string(l.name(children[i]))
 		}
 		for i := first; i < end; i++ {
-			name := entries[i].Path
-			var err error
-			if entries[i], err = statAt(dir, name[len(prefix):], name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			e := &entries[i]
+			if err := describe(e, dir, e.Path[len(prefix):]); errors.Is(err, fs.ErrNotExist) {
+				e.Path = ""
+			} else if err != nil {
 				return err
 			}
 		}

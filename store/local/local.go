@@ -61,14 +61,22 @@ func (Store) Stat(_ context.Context, name string) (store.Entry, error) {
 }
 
 func statAt(dir int, rel, name string) (store.Entry, error) {
+	e := store.Entry{Path: name}
+	if err := describe(&e, dir, rel); err != nil {
+		return store.Entry{}, err
+	}
+	return e, nil
+}
+
+// describe fills in e, which has only its path, from the file rel in dir.
+func describe(e *store.Entry, dir int, rel string) error {
 	var st unix.Stat_t
 	if err := retry(func() error { return unix.Fstatat(dir, rel, &st, unix.AT_SYMLINK_NOFOLLOW) }); err != nil {
-		return store.Entry{}, pathError("stat", name, err)
+		return pathError("stat", e.Path, err)
 	}
-	e := store.Entry{Path: name}
-	setIdentity(&e, &st)
+	setIdentity(e, &st)
 	e.Owner, e.Group = users.name(st.Uid), groups.name(st.Gid)
-	return e, nil
+	return nil
 }
 
 func setIdentity(e *store.Entry, st *unix.Stat_t) {
