@@ -118,13 +118,24 @@ func RemoveAll(ctx context.Context, s Store, dir string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	var files []string
 	for _, e := range entries {
-		if e.Type == Directory {
-			err = RemoveAll(ctx, s, e.Path)
-		} else {
-			err = s.Remove(ctx, e.Path)
+		if e.Type != Directory {
+			files = append(files, e.Path)
+		} else if err := RemoveAll(ctx, s, e.Path); err != nil {
+			return err
 		}
+	}
+	jobs := 1
+	if len(files) > 1 {
+		traits, err := s.Traits(ctx, dir)
 		if err != nil {
+			return err
+		}
+		jobs = max(traits.Parallel, 1)
+	}
+	for batch := range slices.Chunk(files, jobs) { // so that a store that is down fails only one batch
+		if err := Each(len(batch), jobs, func(i int) error { return s.Remove(ctx, batch[i]) }).First(); err != nil {
 			return err
 		}
 	}
