@@ -40,9 +40,9 @@ func (s *Store) digest(ctx context.Context, e store.Entry) digest {
 // verified makes w, a copy of source, by calling write. It then reads the copy back, and withdraws
 // it if it differs.
 func (s *Store) verified(ctx context.Context, source store.Entry, w write, write func() error) error {
-	reading, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // an interrupt must not leave a copy unchecked
 	defer stop()
-	wanted := sync.OnceValue(func() digest { return s.digest(reading, source) })
+	wanted := sync.OnceValue(func() digest { return s.digest(ctx, source) })
 	if source.Size > smallObject { // so that the copy stands unchecked only briefly
 		go wanted()
 	}
