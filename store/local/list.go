@@ -1,16 +1,14 @@
 package local
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io/fs"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -22,12 +20,12 @@ const (
 	// statsPerJob is the fewest files for which another goroutine pays.
 	statsPerJob = 256
 	// The sizes of a name's place in a listing, and of its length.
-	offsetBits, lengthBits = 20, 10
+	offsetBits, lengthBits = 20, 12
 )
 
-// A listing is a part of a directory, in the kernel's own records.
+// A listing is a part of a directory.
 type listing struct {
-	records [1 << offsetBits]byte
+	records [1 << offsetBits]byte // which hold the names
 	// order has, for each child, its inode's number above the length and place of its name.
 	order []uint64
 }
@@ -41,14 +39,17 @@ func (Store) List(ctx context.Context, dir string, page func([]store.Entry) erro
 	if err != nil {
 		return pathError("list", dir, err)
 	}
-	defer unix.Close(fd)
+	d := os.NewFile(uintptr(fd), dir)
+	defer d.Close()
 	l, _ := listings.Get().(*listing)
 	defer listings.Put(l)
 	prefix := strings.TrimSuffix(dir, "/") + "/"
 	for more := true; more; {
-		if more, err = l.read(fd); err != nil {
+		l.order = l.order[:0]
+		if more, err = l.read(d); err != nil {
 			return pathError("list", dir, err)
 		}
+		slices.Sort(l.order)
 		for children := range slices.Chunk(l.order, pageSize) {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -65,33 +66,9 @@ func (Store) List(ctx context.Context, dir string, page func([]store.Entry) erro
 	return ctx.Err()
 }
 
-// read takes the next part of a directory, and reports whether another may follow.
-func (l *listing) read(dir int) (more bool, err error) {
-	const (
-		inodeAt, lengthAt, nameAt = unsafe.Offsetof(unix.Dirent{}.Ino), unsafe.Offsetof(unix.Dirent{}.Reclen), unsafe.Offsetof(unix.Dirent{}.Name)
-		step                      = 64 << 10
-	)
-	l.order = l.order[:0]
-	size := 0
-	for more = true; more && size+step <= len(l.records); {
-		var n int
-		if err := retry(func() (err error) {
-			n, err = unix.ReadDirent(dir, l.records[size:size+step])
-			return err
-		}); err != nil {
-			return false, err
-		}
-		more, size = n > 0, size+n
-	}
-	for at := uintptr(0); at < uintptr(size); at += uintptr(binary.NativeEndian.Uint16(l.records[at+lengthAt:])) {
-		name := l.records[at+nameAt:]
-		if name = name[:bytes.IndexByte(name, 0)]; string(name) != "." && string(name) != ".." {
-			inode := binary.NativeEndian.Uint64(l.records[at+inodeAt:])
-			l.order = append(l.order, (inode<<lengthBits|uint64(len(name)))<<offsetBits|uint64(at+nameAt))
-		}
-	}
-	slices.Sort(l.order)
-	return more, nil
+// add notes a child whose name is in records. Only the order of inodes' low bits matters.
+func (l *listing) add(inode uint64, at, length int) {
+	l.order = append(l.order, (inode<<lengthBits|uint64(length))<<offsetBits|uint64(at))
 }
 
 func (l *listing) name(child uint64) []byte {

@@ -2,9 +2,11 @@ package local
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/bale/bale/store"
@@ -57,5 +59,31 @@ func TestRenameByLinkNeverOverwritesAndCanBeRepeated(t *testing.T) {
 	}
 	if got, want := storetest.Files(t, dir), (map[string]string{"a": "2", "c": "1"}); !maps.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAListingHasEachLastingFileOnceWhileOthersComeAndGo(t *testing.T) {
+	dir, want := t.TempDir(), map[string]int{}
+	name := func(kind string, i int) string { return fmt.Sprintf("%s/%s%0200d", dir, kind, i) }
+	for i := range 6000 { // more than one read takes
+		want[name("kept", i)] = 1
+		if err := os.WriteFile(name("kept", i), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, made := map[string]int{}, 0
+	err := Store{}.List(t.Context(), dir, func(page []store.Entry) (err error) {
+		for _, e := range page {
+			if strings.HasPrefix(e.Name(), "kept") {
+				got[e.Path]++
+			}
+		}
+		for end := made + 20; made < end; made++ {
+			err = errors.Join(err, os.WriteFile(name("passing", made), nil, 0o600))
+		}
+		return err
+	})
+	if err != nil || !maps.Equal(got, want) {
+		t.Errorf("listed %d of %d names, or some twice, with error %v", len(got), len(want), err)
 	}
 }

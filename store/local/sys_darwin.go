@@ -2,6 +2,8 @@ package local
 
 import (
 	"errors"
+	"io"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +18,21 @@ func renameNoReplace(fromDir int, from string, toDir int, to string) error {
 }
 
 func openWithoutLinks(string, int) (int, error) { return -1, errors.ErrUnsupported }
+
+// read takes the next part of a directory, and reports whether another may follow. unix.ReadDirent
+// will not do here: it finds its place again by counting, so a writer makes it skip or repeat names.
+func (l *listing) read(dir *os.File) (more bool, err error) {
+	names, err := dir.Readdirnames(len(l.records) >> lengthBits)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	at := 0
+	for _, name := range names {
+		l.add(0, at, len(name))
+		at += copy(l.records[at:], name)
+	}
+	return true, err
+}
 
 func startWriteback(int, int64, int64) {}
 

@@ -3,8 +3,10 @@ package local
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"os"
 	"time"
 	"unsafe"
 
@@ -22,6 +24,33 @@ func renameNoReplace(fromDir int, from string, toDir int, to string) error {
 // openWithoutLinks needs Linux 5.6.
 func openWithoutLinks(name string, flags int) (int, error) {
 	return unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC), Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+// read takes the next part of a directory, and reports whether another may follow. Package os would
+// hide the inodes.
+func (l *listing) read(dir *os.File) (more bool, err error) {
+	const (
+		lengthAt, nameAt = int(unsafe.Offsetof(unix.Dirent{}.Reclen)), int(unsafe.Offsetof(unix.Dirent{}.Name))
+		step             = 64 << 10
+	)
+	fd, size := int(dir.Fd()), 0
+	for more = true; more && size+step <= len(l.records); {
+		var n int
+		if err := retry(func() (err error) {
+			n, err = unix.Getdents(fd, l.records[size:size+step])
+			return err
+		}); err != nil {
+			return false, err
+		}
+		more, size = n > 0, size+n
+	}
+	for at := 0; at < size; at += int(binary.NativeEndian.Uint16(l.records[at+lengthAt:])) {
+		name := l.records[at+nameAt:]
+		if name = name[:bytes.IndexByte(name, 0)]; string(name) != "." && string(name) != ".." {
+			l.add(binary.NativeEndian.Uint64(l.records[at:]), at+nameAt, len(name))
+		}
+	}
+	return more, nil
 }
 
 // CreateUnsynced implements store.Flusher.
