@@ -43,7 +43,7 @@ func (l *layout) examineDelimited(sample []byte, whole bool, headerLines *int) (
 		return format.NamesOptional, l.takeHeader(sample, whole, t, *headerLines)
 	}
 	verdict := judge(t.rows[:min(len(t.rows), 2*fewRows)])
-	if verdict != noHeader {
+	if verdict != noHeader && len(t.rows) > 2*fewRows {
 		verdict = judge(t.rows)
 	}
 	if verdict != hasHeader && verdict != noHeader {

@@ -19,6 +19,12 @@ func (l *layout) parse(sample []byte, whole bool, headerLines *int) (best table,
 	if eol, _ := lineEnd(sample, whole, ','); eol == "\r" || bytes.IndexByte(text, '\n') < 0 {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
+	needsMore := func(rows int) bool {
+		return !whole && (rows == 0 || headerLines == nil && rows <= fewRows && len(sample) < manyBytes)
+	}
+	if len(sample) < manyBytes && needsMore(bytes.Count(text, []byte("\n"))) {
+		return best, errShort
+	}
 	most := -1
 	for _, d := range []byte(delimiters) {
 		if d != ',' && bytes.IndexByte(text, d) < 0 {
@@ -39,7 +45,7 @@ func (l *layout) parse(sample []byte, whole bool, headerLines *int) (best table,
 			best, most, l.delimiter = t, even, d
 		}
 	}
-	if !whole && (len(best.rows) == 0 || headerLines == nil && len(best.rows) <= fewRows && len(sample) < manyBytes) {
+	if needsMore(len(best.rows)) {
 		return best, errShort
 	}
 	if len(best.rows) == 0 {

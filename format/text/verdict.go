@@ -3,7 +3,6 @@ package text
 import (
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // A verdict is what the rows show about the first of them.
@@ -26,7 +25,7 @@ func judge(rows [][]string) verdict {
 	isData := false // a cell belongs to the column of text below it
 	for i, text := range first {
 		cell, column := classify(text), summarise(below, i)
-		word := bare(text)
+		word := lowered(bare(text))
 		state := stateWords[word]
 		if cell == null && !state && word != "" {
 			doubts += 2
@@ -72,13 +71,7 @@ func judge(rows [][]string) verdict {
 
 // resemblesColumn reports whether a cell of column i is like text, apart from its numbers.
 func resemblesColumn(text string, rows [][]string, i int) bool {
-	numbered := strings.ContainsAny(text, digits)
-	if numbered {
-		text = digitRuns.ReplaceAllString(text, "0")
-	}
-	return slices.ContainsFunc(rows, func(row []string) bool {
-		return i < len(row) && (row[i] == text || numbered && digitRuns.ReplaceAllString(row[i], "0") == text)
-	})
+	return slices.ContainsFunc(rows, func(row []string) bool { return i < len(row) && sameButForNumbers(row[i], text) })
 }
 
 // numbersColumns reports whether a row counts upwards, as pandas' default names and pivoted days do.
