@@ -60,7 +60,7 @@ func Unpack(ctx context.Context, a *Archive, dir store.Location, o UnpackOptions
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, u.draft.Close(ctx)) }()
-	u.draft.SyncTogether()
+	u.draft.SyncWith(new(commit.SyncGroup))
 	u.pace = newPace(a.limits, traits)
 	u.queue, u.open, u.waiting = pipeline.NewQueue[*fileBatch](u.pace.jobs), new(fileBatch), map[string]bool{}
 	if err = u.stage(); err == nil {

@@ -25,9 +25,10 @@ type Draft struct {
 	lock store.Lock
 
 	mu   sync.Mutex
-	made map[string]bool // the directories to sync before publishing
-	// together is set by SyncTogether, if the store allows.
-	together *groupSync
+	made map[string][]string // from each directory, which is to be synced before publishing, to those in it
+	// These are set by SyncWith, if the store allows.
+	group   *SyncGroup
+	flusher store.Flusher
 	// ordered is set if PublishInOrder may have been called.
 	ordered bool
 }
@@ -37,7 +38,7 @@ func NewDraft(ctx context.Context, dir store.Location) (*Draft, error) {
 	if err := store.MkdirAll(ctx, dir.Store, dir.Path, store.Attrs{}); err != nil {
 		return nil, err
 	}
-	d := &Draft{dir: dir, home: path.Join(dir.Path, store.DraftPrefix+NewID()), made: map[string]bool{}}
+	d := &Draft{dir: dir, home: path.Join(dir.Path, store.DraftPrefix+NewID()), made: map[string][]string{}}
 	if err := dir.Store.Mkdir(ctx, d.home, private); err != nil {
 		return nil, err
 	}
@@ -67,14 +68,16 @@ func (d *Draft) mkdir(ctx context.Context, name string, attrs store.Attrs) error
 	if !fs.ValidPath(strings.ToValidUTF8(name, "?")) {
 		return fmt.Errorf("%q leads outside %s", name, d.dir)
 	}
-	if name == "." || d.made[name] {
+	if _, made := d.made[name]; made || name == "." {
 		return nil
 	}
 	if err := d.mkdir(ctx, path.Dir(name), store.Attrs{}); err != nil {
 		return err
 	}
 	err := d.dir.Store.Mkdir(ctx, d.Location(name).Path, attrs)
-	d.made[name] = err == nil
+	if parent := path.Dir(name); err == nil {
+		d.made[name], d.made[parent] = nil, append(d.made[parent], name)
+	}
 	return err
 }
 
@@ -83,19 +86,40 @@ func (d *Draft) Create(ctx context.Context, name string, attrs store.Attrs) (*Fi
 	if err := d.Mkdir(ctx, path.Dir(name), store.Attrs{}); err != nil {
 		return nil, err
 	}
-	if d.together != nil {
-		return create(ctx, d.together.create, d.Location(name), attrs)
+	if d.group != nil {
+		return d.group.create(ctx, d, name, attrs)
 	}
 	return Create(ctx, d.Location(name), attrs)
 }
 
-// SyncTogether suits a draft of many small files, all closed before the first is published. Where
-// the store allows, they become durable at that moment instead of each at its Close. It is called
+// SyncWith makes the draft's files durable with those of g, where the store allows. It is called
 // before any other method.
-func (d *Draft) SyncTogether() {
+func (d *Draft) SyncWith(g *SyncGroup) {
 	if flusher, ok := d.dir.Store.(store.Flusher); ok {
-		d.together = &groupSync{store: flusher, dir: d.home}
+		d.group, d.flusher = g, flusher
 	}
+}
+
+// Unsynced reports whether publishing a closed file would first flush its group. Publishing many
+// files in one go then saves time.
+func (d *Draft) Unsynced(name string) bool { return d.group != nil && d.group.holds(d, name) }
+
+// makeDurable prepares a file or a tree for publishing.
+func (d *Draft) makeDurable(ctx context.Context, name string) (isTree bool, err error) {
+	var dirs []string
+	d.mu.Lock()
+	if _, isTree = d.made[name]; isTree {
+		dirs = append(dirs, name)
+	}
+	for i := 0; i < len(dirs); i++ {
+		dirs = append(dirs, d.made[dirs[i]]...)
+		dirs[i] = d.Location(dirs[i]).Path
+	}
+	d.mu.Unlock()
+	if d.Unsynced(name) || d.group != nil && isTree && d.group.lazy() {
+		return isTree, d.group.flush(ctx, d)
+	}
+	return isTree, syncAll(ctx, d.dir.Store, dirs...)
 }
 
 // WriteFile makes a whole file at once.
@@ -116,25 +140,10 @@ func (d *Draft) WriteFile(ctx context.Context, name string, data []byte, attrs s
 // appears file by file, so publish the file that marks it complete separately, and last.
 func (d *Draft) Publish(ctx context.Context, name string) error {
 	s, from, to := d.dir.Store, d.Location(name).Path, path.Join(d.dir.Path, name)
-	if err := d.together.finish(ctx); err != nil {
+	if isTree, err := d.makeDurable(ctx, name); err != nil {
 		return err
-	}
-	d.mu.Lock()
-	var dirs []string
-	isTree := d.made[name]
-	if isTree && d.together == nil {
-		for dir := range d.made {
-			if store.Within(name, dir) {
-				dirs = append(dirs, d.Location(dir).Path)
-			}
-		}
-	}
-	d.mu.Unlock()
-	if !isTree {
+	} else if !isTree {
 		return s.Publish(ctx, from, to)
-	}
-	if err := syncAll(ctx, s, dirs...); err != nil {
-		return err
 	}
 	if _, err := s.Stat(ctx, to); err == nil { // a store without rename would merge the trees
 		return fmt.Errorf("%s: %w", s.URL(to), fs.ErrExist)
@@ -146,7 +155,7 @@ func (d *Draft) Publish(ctx context.Context, name string) error {
 
 // Replace is Publish for a file that may overwrite another.
 func (d *Draft) Replace(ctx context.Context, name string) error {
-	if err := d.together.finish(ctx); err != nil {
+	if _, err := d.makeDurable(ctx, name); err != nil {
 		return err
 	}
 	return d.dir.Store.Replace(ctx, d.Location(name).Path, path.Join(d.dir.Path, name))
@@ -160,7 +169,9 @@ func (d *Draft) Close(ctx context.Context) error {
 	}
 	ctx, s, lock := context.WithoutCancel(ctx), d.dir.Store, d.lock
 	d.lock = nil
-	d.together.wait()
+	if d.group != nil {
+		d.group.leave(d)
+	}
 	if d.ordered {
 		if err := d.finishOrder(ctx); err != nil {
 			return errors.Join(err, lock.Release(ctx))

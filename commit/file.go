@@ -45,6 +45,8 @@ type File struct {
 	size  int64
 	buf   []byte
 	entry store.Entry
+	// closed, if set, is called once the store has all of the file.
+	closed func()
 }
 
 // Create starts a file. The caller must Close or Abort it.
@@ -100,6 +102,9 @@ func (f *File) Close() error {
 	}
 	if err := f.stage.Close(); err != nil {
 		return err
+	}
+	if f.closed != nil {
+		f.closed()
 	}
 	if f.entry, err = f.at.Store.Stat(f.ctx, f.at.Path); err != nil {
 		return err

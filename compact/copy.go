@@ -38,6 +38,7 @@ func (r *runner) copyTree(ctx context.Context) (err error) {
 		if c.draft, err = commit.NewDraft(ctx, home); err != nil {
 			return err
 		}
+		c.draft.SyncWith(new(commit.SyncGroup))
 		defer func() { err = errors.Join(err, c.draft.Close(ctx)) }()
 	}
 	r.copy, r.everything = c, true

@@ -135,17 +135,19 @@ func (d *directory) create(ctx context.Context, name string, attrs *store.Attrs)
 	if d.copy != nil {
 		*attrs = d.copy.translate(*attrs)
 	}
+	start := func() (*commit.File, error) { return commit.Create(ctx, at, *attrs) }
 	if d.stager != nil {
 		at = d.stager.dir.Join(commit.StageName())
 	} else if d.copy != nil {
-		at = d.copy.place(d.dir.Join(name).Path)
+		inDraft := d.copy.name(d.dir.Join(name).Path)
+		at, start = d.copy.draft.Location(inDraft), func() (*commit.File, error) { return d.copy.draft.Create(ctx, inDraft, *attrs) }
 	} else if at, err = d.session.StageDir(ctx); err == nil {
 		at = at.Join(commit.StageName())
 	} else {
 		return at, nil, err
 	}
 	err = withOwner(attrs, d.copy != nil || d.opts.AllowOwnerChange, func() error {
-		f, err = commit.Create(ctx, at, *attrs)
+		f, err = start()
 		return err
 	})
 	return at, f, err

@@ -270,3 +270,28 @@ func TestIndex(t *testing.T) {
 		wantFiles(t, twin, files)
 	})
 }
+
+func TestManyFilesArePublishedInBatches(t *testing.T) {
+	dir, err := local.Locate(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	const count = 400
+	files := map[string]string{}
+	for i := range count {
+		files[fmt.Sprintf("d%d/f%d", i/2, i)] = lines(i % 3)
+	}
+	ctx, paths := t.Context(), fill(t, dir, files)
+	expect(t, count, 0, 0, 0)(Compress(ctx, paths, codec.Lzop, Options{}))
+	expect(t, 0, count, 0, 0)(Index(ctx, paths, Options{}))
+	for name := range files {
+		for _, gone := range []string{name, name + ".lzo.index"} {
+			if err := dir.Store.Remove(ctx, dir.Join(gone).Path); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	expect(t, count, 0, 0, 0)(Decompress(ctx, paths, Options{}))
+	expect(t, 0, count, count, 0)(Compress(ctx, paths, codec.Lzop, Options{}))
+	expect(t, 0, count, 0, 0)(Index(ctx, paths, Options{}))
+}

@@ -56,22 +56,25 @@ func (t *task) index(ctx context.Context) error {
 			return nil
 		}
 	}
-	if err := t.stage(ctx, t.source.Name()+codec.IndexSuffix, index); err != nil {
+	name := t.source.Name() + codec.IndexSuffix
+	if err := t.stage(ctx, name, index); err != nil {
 		return err
 	}
-	return t.publish(ctx, t.source.Name()+codec.IndexSuffix, int64(len(index)), exists, true)
+	return t.whenDurable(name, func() error { return t.publish(ctx, name, int64(len(index)), exists, true) })
 }
 
 // indexOutput gives the task's lzop output its index, which is nil if the output was there already.
 func (t *task) indexOutput(ctx context.Context, index []byte) error {
 	name := t.source.Name() + codec.Lzop.Suffix()
-	indexing := &task{folder: t.folder, source: t.source, limits: t.limits, progress: t.progress}
-	if index != nil {
-		if err := indexing.stage(ctx, name+codec.IndexSuffix, index); err != nil {
+	if t.result.UpToDate == 0 {
+		name += codec.IndexSuffix
+		if err := t.stage(ctx, name, index); err != nil {
 			return err
 		}
-		return t.folder.publish(ctx, name+codec.IndexSuffix, true)
+		return t.whenDurable(name, func() error { return t.folder.publish(ctx, name, true) })
 	}
+	indexing := &task{folder: t.folder, limits: t.limits, progress: t.progress}
+	defer func() { t.pending = indexing.pending }()
 	var err error
 	if indexing.source, err = t.folder.at.Store.Stat(ctx, t.folder.at.Join(name).Path); err != nil {
 		return err

@@ -22,7 +22,7 @@ var IndexTask = engine.KeepAlive(engine.Handle(func(ctx context.Context, w engin
 		if err != nil {
 			return err
 		}
-		f, err := newFolder(ctx, dir)
+		f, err := newFolder(ctx, dir, nil)
 		if err == nil {
 			t := &task{folder: f, source: files[i].Entry, limits: w.Share(atOnce)}
 			err = t.perform(ctx, func(context.Context, *task) (err error) {

@@ -2,17 +2,16 @@ package compress
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/pipeline"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -41,9 +40,11 @@ type runner struct {
 	slots int64
 	free  *semaphore.Weighted
 	wave  wave
+	syncs commit.SyncGroup
 
 	mu     sync.Mutex
 	result Result
+	batch  batch
 }
 
 func run(ctx context.Context, paths []store.Location, o Options, op operation) (*Result, error) {
@@ -59,6 +60,7 @@ func run(ctx context.Context, paths []store.Location, o Options, op operation) (
 	r.startAll(ctx, paths)
 	r.submit(ctx)
 	_ = r.free.Acquire(context.WithoutCancel(ctx), r.slots) // waits for the tasks
+	r.finish(ctx, r.batch.tasks)
 	slices.SortStableFunc(r.result.Skipped, func(a, b work.Skip) int { return strings.Compare(a.Path, b.Path) })
 	if r.result.Files > 1 {
 		r.result.Output = ""
@@ -91,7 +93,7 @@ func (r *runner) startAll(ctx context.Context, paths []store.Location) {
 		default:
 			if current == nil || current.at != at.Dir() {
 				r.leave(ctx, current)
-				current, err = newFolder(ctx, at.Dir())
+				current, err = newFolder(ctx, at.Dir(), &r.syncs)
 			}
 			if err != nil {
 				r.skip(at, err, true)
@@ -112,7 +114,7 @@ func (r *runner) walk(ctx context.Context, dir store.Location, root string, give
 	}
 	var f *folder
 	if err == nil {
-		f, err = newFolder(ctx, dir)
+		f, err = newFolder(ctx, dir, &r.syncs)
 	}
 	if err != nil {
 		r.skip(dir, err, dir.Path == root)
@@ -167,13 +169,52 @@ func (r *runner) launch(ctx context.Context, t *task, named bool) {
 	t.limits = work.Limits{Jobs: r.Jobs, Memory: r.Memory / r.slots * slots}
 	go func() {
 		defer r.free.Release(slots)
-		defer r.leave(ctx, f)
-		if err := t.perform(ctx, r.do); err != nil && ctx.Err() == nil {
-			r.skip(f.at.Join(e.Name()), err, named)
+		if t.named, t.err = named, t.perform(ctx, r.do); len(t.pending) == 0 {
+			r.finish(ctx, []*task{t})
+		} else {
+			r.finish(ctx, r.enqueue(t))
 		}
-		r.Progress.Done(1, e.Size-t.reported)
-		r.add(t.result)
 	}()
+}
+
+// A batch is tasks whose outputs wait to be made durable together, and then published.
+type batch struct {
+	tasks   []*task
+	folders map[*folder]bool
+	bytes   int64
+}
+
+// enqueue adds t to the batch, and returns the tasks of that if it is full.
+func (r *runner) enqueue(t *task) (full []*task) {
+	const mostTasks, mostFolders, mostBytes = 1024, 128, 256 << 20 // each folder keeps a file open
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	b := &r.batch
+	if b.folders == nil {
+		b.folders = map[*folder]bool{}
+	}
+	b.tasks, b.folders[t.folder], b.bytes = append(b.tasks, t), true, b.bytes+t.source.Size
+	if len(b.tasks) == mostTasks || len(b.folders) == mostFolders || b.bytes >= mostBytes {
+		full, r.batch = b.tasks, batch{}
+	}
+	return full
+}
+
+// finish publishes what tasks have left pending, and accounts for them.
+func (r *runner) finish(ctx context.Context, tasks []*task) {
+	for _, t := range tasks {
+		for _, publish := range t.pending {
+			if t.err == nil {
+				t.err = publish()
+			}
+		}
+		if t.err != nil && ctx.Err() == nil {
+			r.skip(t.folder.at.Join(t.source.Name()), t.err, t.named)
+		}
+		r.Progress.Done(1, t.source.Size-t.reported)
+		r.add(t.result)
+	}
+	pipeline.For(len(tasks), maxSlots, func(i int) { r.leave(ctx, tasks[i].folder) })
 }
 
 func (r *runner) add(one Result) {
@@ -207,45 +248,4 @@ func (r *runner) leave(ctx context.Context, f *folder) {
 			r.skip(f.at, err, true)
 		}
 	}
-}
-
-// A folder is a directory whose tasks share a draft. That is made only if one of them writes.
-type folder struct {
-	at     store.Location
-	traits store.Traits
-	users  atomic.Int64
-
-	once  sync.Once
-	draft *commit.Draft
-	err   error
-}
-
-// newFolder returns a folder that its caller is using.
-func newFolder(ctx context.Context, at store.Location) (*folder, error) {
-	traits, err := at.Store.Traits(ctx, at.Path)
-	if err != nil {
-		return nil, err
-	}
-	f := &folder{at: at, traits: traits}
-	f.users.Add(1)
-	return f, nil
-}
-
-func (f *folder) open(ctx context.Context) (*commit.Draft, error) {
-	f.once.Do(func() { f.draft, f.err = commit.NewDraft(ctx, f.at) })
-	return f.draft, f.err
-}
-
-// publish gives a file of the draft its name.
-func (f *folder) publish(ctx context.Context, name string, replace bool) error {
-	// On a local disk, the checksums that Hadoop kept for an earlier file would make it reject this one.
-	if f.traits.Parallel == 0 {
-		if err := f.at.Store.Remove(ctx, path.Join(f.at.Path, "."+name+".crc")); err != nil {
-			return err
-		}
-	}
-	if replace {
-		return f.draft.Replace(ctx, name)
-	}
-	return f.draft.Publish(ctx, name)
 }

@@ -28,7 +28,11 @@ type task struct {
 	file     format.File
 	head     []byte
 	reported int64 // bytes of the source, to progress
+	named    bool
 	result   Result
+	err      error
+	// pending are the steps of publishing that wait for the runner.
+	pending []func() error
 
 	built *builtIndex // by a worker
 }
@@ -86,12 +90,23 @@ func (t *task) write(ctx context.Context, out output) error {
 	if err != nil {
 		return err
 	}
-	if codec.BySuffix(out.name) == codec.Lzop { // an old index must not meet the new file
-		if err := at.Store.Remove(ctx, at.Path+codec.IndexSuffix); err != nil {
-			return err
+	return t.whenDurable(out.name, func() error {
+		if codec.BySuffix(out.name) == codec.Lzop { // an old index must not meet the new file
+			if err := at.Store.Remove(ctx, at.Path+codec.IndexSuffix); err != nil {
+				return err
+			}
 		}
+		return t.publish(ctx, out.name, size, exists, t.force)
+	})
+}
+
+// whenDurable publishes a drafted file now, or leaves that pending if it would cost a flush.
+func (t *task) whenDurable(name string, publish func() error) error {
+	if len(t.pending) == 0 && !t.folder.draft.Unsynced(name) {
+		return publish()
 	}
-	return t.publish(ctx, out.name, size, exists, t.force)
+	t.pending = append(t.pending, publish)
+	return nil
 }
 
 // compare fails unless old, the file that has the output's name, holds the source's content.

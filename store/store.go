@@ -182,8 +182,8 @@ type Locator interface {
 type Flusher interface {
 	// CreateUnsynced is Create, except that the file is not durable until Flush.
 	CreateUnsynced(ctx context.Context, path string, attrs Attrs) (Stage, error)
-	// Flush makes durable all files and names on the volume of dir.
-	Flush(ctx context.Context, dir string) error
+	// Flush makes durable all files and names on the volumes of dirs.
+	Flush(ctx context.Context, dirs ...string) error
 }
 
 // A Block is a range of a file and the hosts that store it. Racks[i] is the rack of Hosts[i].

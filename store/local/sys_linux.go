@@ -59,13 +59,24 @@ func (Store) CreateUnsynced(_ context.Context, name string, attrs store.Attrs) (
 }
 
 // Flush implements store.Flusher.
-func (Store) Flush(_ context.Context, dir string) error {
-	fd, err := openDir(dir, unix.O_RDONLY)
-	if err != nil {
-		return pathError("open", dir, err)
+func (Store) Flush(_ context.Context, dirs ...string) error {
+	flushed := map[uint64]bool{}
+	for _, dir := range dirs {
+		fd, err := openDir(dir, unix.O_RDONLY)
+		if errors.Is(err, unix.ENOENT) { // nothing is left to publish there
+			continue
+		} else if err != nil {
+			return pathError("open", dir, err)
+		}
+		var st unix.Stat_t
+		if err = unix.Fstat(fd, &st); err == nil && !flushed[st.Dev] {
+			flushed[st.Dev], err = true, unix.Syncfs(fd)
+		}
+		if _ = unix.Close(fd); err != nil {
+			return pathError("sync", dir, err)
+		}
 	}
-	defer unix.Close(fd)
-	return pathError("sync", dir, unix.Syncfs(fd))
+	return nil
 }
 
 func startWriteback(fd int, offset, n int64) {
