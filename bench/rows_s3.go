@@ -43,7 +43,9 @@ var _ = register(row{
 })
 
 // withS3 is a setup that starts a server with the unversioned bucket "bench", and puts rclone on PATH.
-func withS3(s *session) error {
+func withS3(s *session) error { return startS3(s, false) }
+
+func startS3(s *session, versioned bool) error {
 	server, err := oracle.StartS3()
 	if err != nil {
 		return err
@@ -54,5 +56,5 @@ func withS3(s *session) error {
 		return err
 	}
 	s.setAll(append(server.Env(), "PATH="+s.vars["PATH"]+":"+tools))
-	return server.MakeBucket(s.ctx, "bench", false)
+	return server.MakeBucket(s.ctx, "bench", versioned)
 }

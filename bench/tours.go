@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/bale/bale/commit"
 )
 
 var (
 	tenFiles = textFiles("text10", 10, 100)
+	text2000 = textFiles("text2000", 2000, 100)
 	hugeFile = textFiles("text-huge", 1, 8_000_000)
 	// realFiles are the corpus's CSV, JSON, logs, XML and prose.
 	realFiles = scripted("real", `cp -R "$BALE_CORPUS"/real/*-*/ "$1"`)
@@ -44,4 +47,23 @@ var tours = []tour{
 	{name: "10,000 partitions", data: partitions},
 	{name: "incompressible", data: noise},
 	{name: "one file of 1 GB", data: hugeFile},
+	{name: "HDFS, 10", data: tenFiles, store: onCluster},
+	{name: "HDFS, 2,000", data: text2000, store: onCluster},
+	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
+	{name: "S3, 10", data: tenFiles, store: inBucket},
+	{name: "S3, 2,000", data: text2000, store: inBucket},
+	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
+}
+
+func onCluster(s *session) error {
+	c, err := startHDFS()
+	if err == nil {
+		s.setAll(append([]string{"WORK=" + c.URL + "/tour-" + commit.NewID()}, c.Env...))
+	}
+	return err
+}
+
+func inBucket(s *session) error {
+	s.set("WORK", "s3://bench/tour")
+	return startS3(s, true) // undo needs versions
 }
