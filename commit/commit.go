@@ -97,6 +97,12 @@ func (t *attempt) prepare(ctx context.Context) error {
 		return err
 	}
 	g.state = pending
+	if t.mayDeleteLate() { // the journal's version will show who removed it
+		var err error
+		if g.entry, err = st.Stat(ctx, g.journalPath(pending)); err != nil {
+			return err
+		}
+	}
 	if err := syncAll(ctx, st, g.path, t.statePath(), g.data); err != nil {
 		return err
 	}
@@ -177,7 +183,7 @@ func (t *attempt) swap(ctx context.Context) error {
 	}
 	start := time.Now()
 	for _, o := range g.outputs {
-		if err := st.Publish(ctx, path.Join(g.path, o.Staged), path.Join(g.data, o.Name)); err != nil {
+		if err := g.publish(ctx, o); err != nil {
 			return err
 		}
 	}
@@ -218,6 +224,20 @@ func (t *attempt) swap(ctx context.Context) error {
 	return g.conclude(ctx)
 }
 
+// publish gives an output its name. A rename moves the very file that was verified, but a copy has
+// to be matched to the journal.
+func (g *group) publish(ctx context.Context, o Output) error {
+	from, to := path.Join(g.path, o.Staged), path.Join(g.data, o.Name)
+	if copier, ok := g.store.(store.Copier); ok {
+		return copier.PublishMatching(ctx, from, to, o.Hash)
+	}
+	err := g.store.Publish(ctx, from, to)
+	if err == nil && !g.traits.Renames {
+		_, err = g.findOutput(ctx, o)
+	}
+	return err
+}
+
 // checkOutputs fails unless the records are where they were put.
 func (t *attempt) checkOutputs(ctx context.Context) error {
 	if t.change.Guard != nil {
@@ -242,7 +262,7 @@ func (t *attempt) salvage(ctx context.Context, cause error) error {
 	}
 	groups, _, err := t.group.list(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s disappeared, as it does when a table is overwritten, so bale stopped here", t.dir.Join(store.StateDir))
+		return t.overwritten()
 	}
 	at := slices.IndexFunc(groups, func(g *group) bool { return g.number == t.group.number })
 	if err == nil && at < 0 {
@@ -264,17 +284,32 @@ func (t *attempt) salvage(ctx context.Context, cause error) error {
 	return nil
 }
 
+func (t *attempt) overwritten() error {
+	return fmt.Errorf("%s disappeared, as it does when a table is overwritten, so bale stopped here", t.dir.Join(store.StateDir))
+}
+
 // untouched reports whether input i was certainly not retired. A store without rename cannot tell
 // that from a deletion by someone else.
 func (t *attempt) untouched(i int) bool {
 	return !t.traits.Renames && (t.retired == nil || t.retired[i] != nil)
 }
 
+// mayDeleteLate reports whether late deletes can both happen and be taken back. Where there is
+// rename, they fail by themselves.
+func (t *attempt) mayDeleteLate() bool { return !t.traits.Renames && t.traits.Retains }
+
 // takeBackLateDeletes restores what this holder retired after another had taken over and given it
-// back. Where there is rename, such late actions fail by themselves.
+// back. A holder that could still move its journal on was not late.
 func (t *attempt) takeBackLateDeletes(ctx context.Context) (err error) {
-	if t.traits.Renames || !t.traits.Retains || t.retired == nil {
+	if !t.mayDeleteLate() || t.retired == nil || t.group.state != pending {
 		return nil
+	}
+	// A takeover leaves no version of the journal. Another program's delete does, and then the
+	// inputs would have gone with the rest of the table.
+	if _, errs := t.dir.Store.Held(ctx, []store.Move{{File: t.group.entry}}); errs == nil {
+		return t.overwritten()
+	} else if err := firstBut(errs, fs.ErrNotExist); err != nil {
+		return fmt.Errorf("late deletes may have hidden objects, whose versions the bucket keeps: %w", err)
 	}
 	late := succeeded(t.group.inputMoves(), t.retired)
 	if t.sidecarsRetired {

@@ -153,18 +153,13 @@ func (g *group) withdraw(ctx context.Context, i int) (store.Move, error) {
 		return m, err
 	}
 	e, err := g.findOutput(ctx, o)
-	if errors.Is(err, errRewritten) || err == nil && e.Size > o.Size && !g.traits.Renames {
-		staged := path.Join(g.path, o.Staged)
-		if _, err := g.store.Stat(ctx, staged); err != nil {
-			return m, g.rewritten(o)
-		}
-		// Publish did not finish, so this is someone else's file, or a copy that came out wrong.
-		if copier, ok := g.store.(store.Copier); ok {
-			return m, ignore(copier.Withdraw(ctx, staged, m.File.Path), fs.ErrNotExist)
-		}
-		return m, nil
-	} else if err != nil {
+	switch {
+	case errors.Is(err, errRewritten):
+		return m, g.withdrawGarbled(ctx, o)
+	case err != nil:
 		return m, ignore(err, fs.ErrNotExist)
+	case e.Size > o.Size && !g.traits.Renames:
+		return m, g.rewritten(o)
 	}
 	m.File = e
 	err = g.store.Retire(ctx, []store.Move{m}).First()
@@ -172,6 +167,24 @@ func (g *group) withdraw(ctx context.Context, i int) (store.Move, error) {
 		return g.withdraw(ctx, i) // now that it is held, to save what was appended
 	}
 	return m, ignore(err, fs.ErrNotExist)
+}
+
+// withdrawGarbled deals with a file that has the name of o but not its content. If Publish did not
+// finish, that is someone else's file, which stays, or a copy that came out wrong.
+func (g *group) withdrawGarbled(ctx context.Context, o Output) error {
+	staged := path.Join(g.path, o.Staged)
+	if _, err := g.store.Stat(ctx, staged); err != nil {
+		return g.rewritten(o)
+	}
+	copier, ok := g.store.(store.Copier)
+	if !ok {
+		return nil
+	}
+	err := copier.Withdraw(ctx, staged, path.Join(g.data, o.Name))
+	if errors.Is(err, store.ErrChanged) {
+		return g.rewritten(o)
+	}
+	return ignore(err, fs.ErrNotExist)
 }
 
 func (g *group) rewritten(o Output) error {

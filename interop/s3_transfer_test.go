@@ -75,7 +75,11 @@ func TestS3RecoveryWithdrawsAGarbledOutputThatWasNeverReadBack(t *testing.T) {
 		d.proxy.intercept(nil)
 		runBale(t, "vacuum", d.String())
 		d.expectRecords(lines, 3)
-		d.expectStored(3, 0)
+		if versioned { // it might have been someone's rewrite, so its version stays
+			d.expectStored(4, 1)
+		} else {
+			d.expectStored(3, 0)
+		}
 	})
 }
 

@@ -161,7 +161,11 @@ type Vetter interface {
 // Copier is implemented by stores that give a file a new name by copying it. They read the copy back,
 // and withdraw it if it differs, before they delete the source.
 type Copier interface {
-	// Withdraw deletes to if it is a copy of from, which an interrupted Publish may have left unchecked.
+	// PublishMatching is Publish for a file whose XXH3-128 is known. The copy must match that, whatever
+	// the source now holds.
+	PublishMatching(ctx context.Context, from, to string, hash [16]byte) error
+	// Withdraw retires to if it is a copy of from, which an interrupted Publish may have left unchecked.
+	// A copy that someone else has evidently changed stays, and fails with ErrChanged.
 	Withdraw(ctx context.Context, from, to string) error
 }
 

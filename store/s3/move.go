@@ -12,21 +12,26 @@ import (
 
 // Publish implements store.Store.
 func (s *Store) Publish(ctx context.Context, from, to string) error {
-	return s.move(ctx, from, to, false)
+	return s.move(ctx, from, to, false, nil)
+}
+
+// PublishMatching implements store.Copier.
+func (s *Store) PublishMatching(ctx context.Context, from, to string, hash [16]byte) error {
+	return s.move(ctx, from, to, false, &hash)
 }
 
 // Replace implements store.Store.
 func (s *Store) Replace(ctx context.Context, from, to string) error {
-	return s.move(ctx, from, to, true)
+	return s.move(ctx, from, to, true, nil)
 }
 
-func (s *Store) move(ctx context.Context, from, to string, overwrite bool) error {
+func (s *Store) move(ctx context.Context, from, to string, overwrite bool, hash *[16]byte) error {
 	source, err := s.head(ctx, from, nil)
 	if err != nil {
 		return err
 	}
 	w := source.copyTo(to)
-	w.overwrite, w.metadata[metaWrite] = overwrite, source.copyID()
+	w.overwrite, w.hash, w.metadata[metaWrite] = overwrite, hash, source.copyID()
 	spent := []string{from}
 	if isDraft(from) { // nobody takes a draft over, so its copies need not be open to abortion
 		if err = s.confirmFree(ctx, w); err == nil {

@@ -74,6 +74,7 @@ type write struct {
 	labels
 	path      string
 	overwrite bool
+	hash      *[16]byte // what a copy must hold, if the caller knows
 }
 
 func newWrite(path string, t settings) write {

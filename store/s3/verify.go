@@ -17,11 +17,11 @@ import (
 
 var _ store.Copier = (*Store)(nil)
 
-var errGarbled = errors.New("the server's copy reads back differently from its source, so it was withdrawn")
+var errGarbled = errors.New("the server's copy reads back differently from what was written, so it was withdrawn")
 
 // A digest is the hash of an object, or why it could not be read.
 type digest struct {
-	hash xxh3.Uint128
+	hash [16]byte
 	md5  string // of a small object
 	err  error
 }
@@ -29,45 +29,47 @@ type digest struct {
 func (s *Store) digest(ctx context.Context, e store.Entry) digest {
 	if e.Size <= smallObject {
 		content, err := store.ReadFile(ctx, s, e)
-		return digest{xxh3.Hash128(content), fmt.Sprintf("%x", md5.Sum(content)), err}
+		return digest{xxh3.Hash128(content).Bytes(), fmt.Sprintf("%x", md5.Sum(content)), err}
 	}
-	f, hash := &file{ctx: ctx, store: s, entry: e}, xxh3.New()
+	// All of it is wanted, so the ranges are long from the start, however small the reads.
+	f, hash := &file{ctx: ctx, store: s, entry: e, idle: &stream{rangeLength: longestRange}}, xxh3.New()
 	defer f.Close()
-	_, err := io.CopyBuffer(hash, io.NewSectionReader(f, 0, e.Size), make([]byte, min(e.Size, 4<<20)))
-	return digest{hash: hash.Sum128(), err: err}
+	_, err := io.CopyBuffer(hash, io.NewSectionReader(f, 0, e.Size), make([]byte, 64<<10))
+	return digest{hash: hash.Sum128().Bytes(), err: err}
 }
 
 // verified makes w, a copy of source, by calling write. It then reads the copy back, and withdraws
-// it if it differs.
+// it if it differs from w.hash, or without one from source.
 func (s *Store) verified(ctx context.Context, source store.Entry, w write, write func() error) error {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // an interrupt must not leave a copy unchecked
 	defer stop()
 	wanted := sync.OnceValue(func() digest { return s.digest(ctx, source) })
-	if source.Size > smallObject { // so that the copy stands unchecked only briefly
+	if w.hash != nil {
+		wanted = func() digest { return digest{hash: *w.hash} }
+	} else if source.Size > smallObject { // so that the copy stands unchecked only briefly
 		go wanted()
 	}
 	if err := write(); err != nil {
 		return err
 	}
 	made, err := s.head(ctx, w.path, nil)
-	if isMissing(err) {
-		return nil // someone else has taken it away since
+	if isMissing(err) && isState(w.path) {
+		return nil // whoever took the run over has moved it
+	} else if err != nil {
+		return s.unknown("read back", w.path, err)
 	}
-	var got digest
-	if err == nil {
-		got = s.digest(ctx, made.Entry)
-	}
-	if got.err == nil && got.md5 != "" && got.md5 == source.ID.ETag { // as it is after a plain PUT
+	got := s.digest(ctx, made.Entry)
+	if w.hash == nil && got.err == nil && got.md5 != "" && got.md5 == source.ID.ETag { // as it is after a plain PUT
 		return nil
 	}
 	want := wanted()
-	if err := errors.Join(err, got.err, want.err); err != nil {
+	if err := errors.Join(got.err, want.err); err != nil {
 		return s.unknown("read back", w.path, err)
 	}
 	switch {
 	case got.hash == want.hash:
 		return nil
-	case made.writeID() != w.writeID():
+	case made.writeID() != w.writeID(), made.Size > source.Size: // an append keeps the id
 		return s.unknown("read back", w.path, store.ErrChanged)
 	}
 	if err := s.withdraw(ctx, made.Entry); err != nil {
@@ -90,7 +92,8 @@ func (s *Store) withdraw(ctx context.Context, e store.Entry) error {
 	return nil
 }
 
-// Withdraw implements store.Copier.
+// Withdraw implements store.Copier. Long after a copy was made, its origin does not prove that the
+// content is bale's, since tools that rewrite an object may keep its metadata. So no version is named.
 func (s *Store) Withdraw(ctx context.Context, from, to string) error {
 	source, err := s.head(ctx, from, nil)
 	if err != nil {
@@ -100,7 +103,10 @@ func (s *Store) Withdraw(ctx context.Context, from, to string) error {
 	if err != nil || source.origin() == "" || made.origin() != source.origin() {
 		return err
 	}
-	return s.withdraw(ctx, made.Entry)
+	if made.Size != source.Size {
+		return s.fail("withdraw", to, store.ErrChanged)
+	}
+	return s.Retire(ctx, []store.Move{{File: made.Entry}}).First()
 }
 
 // origin is the id of the write that made an object, or the object of which it is a copy.
