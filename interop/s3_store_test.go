@@ -68,6 +68,22 @@ func TestS3ConformanceWithLostReplies(t *testing.T) {
 	})
 }
 
+func TestS3RetriesAReplyThatBreaksOffAtItsStart(t *testing.T) {
+	d := newS3Dir(t, false)
+	d.put("spent", "record\n")
+	var cut atomic.Bool
+	d.proxy.intercept(func(c *s3Call) bool {
+		first := c.isBatchDelete() && !cut.Swap(true)
+		if first {
+			c.relay(0.1)
+		}
+		return first
+	})
+	if d.ok(d.Store.Remove(t.Context(), d.Join("spent").Path)); !cut.Load() {
+		t.Error("no reply was cut")
+	}
+}
+
 func TestS3PagesAndBatches(t *testing.T) {
 	forBothBuckets(t, func(t *testing.T, versioned bool) {
 		d, ctx := newS3Dir(t, versioned), t.Context()

@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"net"
@@ -131,10 +132,15 @@ func (s *Store) retryable(err error) aws.Ternary {
 	case status(err) == 0 && !s.reached.Load():
 		return aws.FalseTernary
 	case code(err) == "ConditionalRequestConflict", status(err) == http.StatusTooManyRequests,
-		status(err) == http.StatusOK && errors.As(err, new(*smithy.DeserializationError)): // a reply cut short
+		status(err) == http.StatusOK && cutShort(err):
 		return aws.TrueTernary
 	}
 	return aws.UnknownTernary
+}
+
+// cutShort reports a reply that broke off. Before its first element the SDK passes the bare error on.
+func cutShort(err error) bool {
+	return errors.As(err, new(*smithy.DeserializationError)) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func backoff(attempt int) time.Duration {
