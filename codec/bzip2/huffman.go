@@ -1,51 +1,21 @@
 package bzip2
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/bale/bale/codec/internal/huffman"
+)
 
 // codeLengths gives each symbol's length in bits. Codes are assigned by length, then by symbol.
 type codeLengths [maxSymbols]uint8
 
 // fit sets the lengths of a Huffman code for symbols with these counts. Every symbol gets a code.
 func (l *codeLengths) fit(counts []uint32) {
-	const symbolBits = 9
-	var leafRoom [maxSymbols]uint32
-	var weights [2 * maxSymbols]uint32
-	var parents [2 * maxSymbols]uint16
-	var depths [2 * maxSymbols]uint8
-	n := len(counts)
-	leaves := leafRoom[:n]
+	var raised [maxSymbols]uint32
 	for s, count := range counts {
-		leaves[s] = count<<symbolBits | uint32(s)
+		raised[s] = max(count, 1)
 	}
-	slices.Sort(leaves)
-	// Flattening the weights until the longest code fits costs little, and is seldom needed.
-	for flatten := 0; ; flatten++ {
-		for i, leaf := range leaves {
-			weights[i] = max(leaf>>symbolBits>>flatten, 1)
-		}
-		leaf, inner := 0, n
-		for node := n; node < 2*n-1; node++ {
-			weights[node] = 0
-			for range 2 {
-				lightest := &inner
-				if leaf < n && (inner == node || weights[leaf] <= weights[inner]) {
-					lightest = &leaf
-				}
-				weights[node] += weights[*lightest]
-				parents[*lightest] = uint16(node)
-				*lightest++
-			}
-		}
-		for node := 2*n - 3; node >= 0; node-- {
-			depths[node] = depths[parents[node]] + 1
-		}
-		if slices.Max(depths[:n]) <= maxCodeLength {
-			break
-		}
-	}
-	for i, leaf := range leaves {
-		l[leaf&(1<<symbolBits-1)] = depths[i]
-	}
+	huffman.Lengths(l[:], raised[:len(counts)], maxCodeLength)
 }
 
 // assign calls each with the code of each of the first n symbols, which it aligns to
