@@ -160,3 +160,21 @@ func TestS3CatFetchesAheadAndKeepsTheOrder(t *testing.T) {
 		t.Errorf("cat printed %q", got)
 	}
 }
+
+func TestS3CompressLeavesNoVersionsAndListsThemRarely(t *testing.T) {
+	const files = 20
+	d := newS3Dir(t, true)
+	d.fill(files)
+	var listings atomic.Int64
+	d.proxy.intercept(func(c *s3Call) bool {
+		if c.URL.Query().Has("versions") {
+			listings.Add(1)
+		}
+		return false
+	})
+	runBale(t, "compress", d.String())
+	if n := listings.Load(); n >= files/2 {
+		t.Errorf("%d files took %d listings of versions", files, n)
+	}
+	d.expectStored(2*files, 0)
+}

@@ -32,20 +32,21 @@ func (s *Store) move(ctx context.Context, from, to string, overwrite bool, hash 
 	}
 	w := source.copyTo(to)
 	w.overwrite, w.hash, w.metadata[metaWrite] = overwrite, hash, source.copyID()
-	spent := []string{from}
+	var erase func() error
 	if isDraft(from) { // nobody takes a draft over, so its copies need not be open to abortion
 		if err = s.confirmFree(ctx, w); err == nil {
 			err = s.copyObject(ctx, source.Entry, w, path.Dir(from))
 		}
+		erase = func() error { return s.eraseOnly(ctx, source.Entry) }
 	} else {
 		var recordPath string
 		recordPath, err = s.copyInParts(ctx, source.Entry, w, path.Dir(from))
-		spent = append(spent, recordPath)
+		erase = func() error { return s.erase(ctx, from, recordPath) }
 	}
 	if err != nil {
 		return err
 	}
-	if err := s.erase(ctx, spent...); err != nil {
+	if err := erase(); err != nil {
 		return s.unknown("publish", to, err) // both names exist, as after a crash
 	}
 	return nil

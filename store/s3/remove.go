@@ -47,13 +47,18 @@ func (s *Store) removeDir(ctx context.Context, dir string) error {
 	} else if err != nil {
 		return err
 	}
-	d := deletion{path: marker.Path}
+	return s.fail("remove", dir, s.eraseOnly(ctx, marker.Entry))
+}
+
+// eraseOnly deletes an object that has no other version, which saves listing them.
+func (s *Store) eraseOnly(ctx context.Context, e store.Entry) error {
+	d := deletion{path: e.Path}
 	if state, err := s.versioningState(ctx); err != nil {
 		return err
 	} else if state != "" {
-		d.version = marker.Version
+		d.version = e.Version
 	}
-	return s.fail("remove", dir, s.deleteOne(ctx, d))
+	return s.deleteOne(ctx, d)
 }
 
 // removeDirs removes the directories of a tree that has no files, or fails with fs.ErrNotExist.
