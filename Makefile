@@ -4,6 +4,8 @@ PYPROJECT := interop/python/pyproject.toml
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*')
 
 export AWS_EC2_METADATA_DISABLED := true
+# A shared cache would give back findings with the paths of another checkout.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 
 .PHONY: build dist test lint oracles bench tour cluster
 

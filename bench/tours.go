@@ -52,7 +52,7 @@ var tours = []tour{
 	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
 	{name: "S3, 10", data: tenFiles, store: inBucket},
 	{name: "S3, 2,000", data: text2000, store: inBucket},
-	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
+	{name: "S3, API, 10", data: tenFiles, store: inBucket, api: true},
 }
 
 func onCluster(s *session) error {
@@ -65,5 +65,8 @@ func onCluster(s *session) error {
 
 func inBucket(s *session) error {
 	s.set("WORK", "s3://bench/tour")
-	return startS3(s, true) // undo needs versions
+	if err := startS3(s, true); err != nil { // undo needs versions
+		return err
+	}
+	return s.run(`bale pack "$ROOT/sample" s3://bench/first.seq`) // the server takes seconds over its first write
 }
