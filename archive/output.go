@@ -51,11 +51,7 @@ func newOutput(p *packer) (o *output, err error) {
 // closeAbandonedDrafts completes what killed runs began to publish in dir, and discards the rest.
 func closeAbandonedDrafts(ctx context.Context, dir store.Location) {
 	_ = dir.Store.List(ctx, dir.Path, func(page []store.Entry) error { // dir need not exist, or be readable
-		for _, e := range page {
-			if commit.IsDraft(e) {
-				_ = commit.DiscardDraft(ctx, dir.Store, e) // it may be in use, or someone else's
-			}
-		}
+		_ = commit.DiscardDrafts(ctx, dir.Store, page) // those of other archives must not stop this one
 		return nil
 	})
 }

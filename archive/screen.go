@@ -81,18 +81,19 @@ func (c *screen) list(ctx context.Context, path string, page func([]store.Entry)
 
 // look returns the children of dir, unless there are more than most, and those that bear on others.
 func (c *screen) look(ctx context.Context, dir store.Location) (children, markers []store.Entry, err error) {
+	var found plan.Markers
 	err = dir.Store.List(ctx, dir.Path, func(page []store.Entry) error {
 		if len(children) <= c.most {
 			children = append(children, page...)
 		}
-		for _, e := range page {
-			if plan.MayMark(e) || plan.MarksInvalidTail(e) {
+		for i, e := range page {
+			if found.Add(&page[i]); plan.MarksInvalidTail(e) {
 				markers = append(markers, e)
 			}
 		}
 		return nil
 	})
-	return children, markers, err
+	return children, append(markers, found.Entries...), err
 }
 
 // judge returns the directories among children, and the files that may be taken. Unlike compaction

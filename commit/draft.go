@@ -106,20 +106,28 @@ func (d *Draft) Unsynced(name string) bool { return d.group != nil && d.group.ho
 
 // makeDurable prepares a file or a tree for publishing.
 func (d *Draft) makeDurable(ctx context.Context, name string) (isTree bool, err error) {
-	var dirs []string
 	d.mu.Lock()
-	if _, isTree = d.made[name]; isTree {
-		dirs = append(dirs, name)
+	_, isTree = d.made[name]
+	d.mu.Unlock()
+	switch {
+	case d.Unsynced(name), isTree && d.group != nil && d.group.lazy():
+		err = d.group.flush(ctx, d)
+	case isTree:
+		err = syncAll(ctx, d.dir.Store, d.directories(name)...)
 	}
+	return isTree, err
+}
+
+// directories returns the paths of a directory that the draft has made, and of all those in it.
+func (d *Draft) directories(name string) []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	dirs := []string{name}
 	for i := 0; i < len(dirs); i++ {
 		dirs = append(dirs, d.made[dirs[i]]...)
 		dirs[i] = d.Location(dirs[i]).Path
 	}
-	d.mu.Unlock()
-	if d.Unsynced(name) || d.group != nil && isTree && d.group.lazy() {
-		return isTree, d.group.flush(ctx, d)
-	}
-	return isTree, syncAll(ctx, d.dir.Store, dirs...)
+	return dirs
 }
 
 // WriteFile makes a whole file at once.
@@ -186,9 +194,18 @@ func IsDraft(e store.Entry) bool {
 	return e.Type == store.Directory && strings.HasPrefix(e.Name(), store.DraftPrefix)
 }
 
-// DiscardDraft removes a draft whose maker has died. One that may be in use fails with
-// store.ErrLocked.
-func DiscardDraft(ctx context.Context, s store.Store, draft store.Entry) error {
+// DiscardDrafts removes, from among the children of a directory, the drafts whose makers have died.
+// It leaves those that may be in use, and other users'.
+func DiscardDrafts(ctx context.Context, s store.Store, children []store.Entry) (failures error) {
+	for _, e := range children {
+		if IsDraft(e) {
+			failures = errors.Join(failures, ignore(discardDraft(ctx, s, e), store.ErrLocked, fs.ErrPermission, fs.ErrNotExist))
+		}
+	}
+	return failures
+}
+
+func discardDraft(ctx context.Context, s store.Store, draft store.Entry) error {
 	traits, err := s.Traits(ctx, draft.Path)
 	if err != nil {
 		return err

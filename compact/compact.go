@@ -20,6 +20,7 @@ import (
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/engine"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -178,7 +179,7 @@ func (r *runner) inPlace(ctx context.Context, start time.Time) {
 	if r.opts.MaxBytes > 0 || r.opts.MaxTime > 0 {
 		r.spendBudget(ctx, start)
 	} else {
-		r.walk(ctx, r.root, func(l *listing) bool {
+		r.walk(ctx, r.root, func(l *dirlist.Listing) bool {
 			descend := r.admit(ctx, l)
 			if descend {
 				r.start(ctx, l, (*directory).compactInPlace)
@@ -193,27 +194,27 @@ func (r *runner) inPlace(ctx context.Context, start time.Time) {
 }
 
 // admit reports whether a listed directory may be worked on, and if not says why.
-func (r *runner) admit(ctx context.Context, l *listing) bool {
-	if r.rules.Filter.Excludes(store.Rel(r.root.Path, l.dir.Path)) {
-		r.log.leave(l.dir.String(), plan.ErrExcluded)
+func (r *runner) admit(ctx context.Context, l *dirlist.Listing) bool {
+	if r.rules.Filter.Excludes(store.Rel(r.root.Path, l.Dir.Path)) {
+		r.log.leave(l.Dir.String(), plan.ErrExcluded)
 		return false
 	}
-	table, err := plan.FindTable(ctx, l.dir, l.markers)
+	table, err := plan.FindTable(ctx, l.Dir, l.Markers)
 	err = cmp.Or(err, r.noteJob(ctx, l))
 	switch {
 	case err != nil:
-		r.log.fail(l.dir.String(), err)
-	case table != nil && l.dir.Path == r.root.Path:
-		r.log.fail(l.dir.String(), errors.New(table.Reason()))
+		r.log.fail(l.Dir.String(), err)
+	case table != nil && l.Dir.Path == r.root.Path:
+		r.log.fail(l.Dir.String(), errors.New(table.Reason()))
 	case table != nil:
-		r.log.leave(l.dir.String(), errors.New(table.Reason()))
+		r.log.leave(l.Dir.String(), errors.New(table.Reason()))
 	}
 	return err == nil && table == nil
 }
 
 // start works on a directory in the background, once there is memory for it. Many small directories
 // run at once, so that they wait for the store together.
-func (r *runner) start(ctx context.Context, l *listing, do func(*directory, context.Context) error) {
+func (r *runner) start(ctx context.Context, l *dirlist.Listing, do func(*directory, context.Context) error) {
 	if r.dispatcher != nil {
 		r.dispatcher.start(ctx, l, do)
 		return
@@ -223,15 +224,15 @@ func (r *runner) start(ctx context.Context, l *listing, do func(*directory, cont
 	if most >= 8*ample {
 		most /= 2
 	}
-	need := min(max(8*l.bytes+entryCost*l.files, r.opts.Memory/mostAtOnce, ample), most)
+	need := min(max(8*l.Bytes+dirlist.EntryCost*l.Files, r.opts.Memory/mostAtOnce, ample), most)
 	if r.memory.Acquire(ctx, need) != nil {
 		return
 	}
-	d := &directory{runner: r, listing: l, limits: work.Limits{Jobs: r.opts.Jobs, Memory: need}, namer: plan.Namer{ID: commit.NewID()}}
+	d := &directory{runner: r, Listing: l, limits: work.Limits{Jobs: r.opts.Jobs, Memory: need}, namer: plan.Namer{ID: commit.NewID()}}
 	d.parallel = max(int(int64(r.traits.Parallel)*need/most), min(r.traits.Parallel, 4))
 	r.tasks.Go(func() {
 		defer r.memory.Release(need)
-		r.log.failDir(ctx, l.dir, do(d, ctx))
+		r.log.failDir(ctx, l.Dir, do(d, ctx))
 	})
 }
 
@@ -242,24 +243,26 @@ func (r *runner) spendBudget(ctx context.Context, start time.Time) {
 		forecast plan.Forecast
 	}
 	var dirs []ranked
-	r.walk(ctx, r.root, func(l *listing) bool {
+	r.walk(ctx, r.root, func(l *dirlist.Listing) bool {
 		if !r.admit(ctx, l) {
 			return false
 		}
-		next := ranked{dir: l.dir}
-		r.log.failDir(ctx, l.dir, l.rounds(ctx, func() error {
-			f := r.rules.Forecast(r.rules.Files(l.entries))
-			next.forecast.Removed += f.Removed
-			next.forecast.Rewritten += f.Rewritten
+		forecaster := r.rules.Forecaster(nil)
+		r.log.failDir(ctx, l.Dir, l.Rounds(ctx, func(entries []*store.Entry) error {
+			for _, e := range entries {
+				if plan.IsData(e.Name()) {
+					forecaster.Add(e)
+				}
+			}
 			return nil
 		}))
-		dirs = append(dirs, next)
+		dirs = append(dirs, ranked{l.Dir, forecaster.End()})
 		return true
 	})
 	slices.SortStableFunc(dirs, func(a, b ranked) int { return plan.Rank(a.forecast, b.forecast) })
 	var spent int64
 	for _, next := range dirs {
-		l, err := r.list(ctx, next.dir)
+		l, err := dirlist.Read(ctx, next.dir, r.opts.Memory)
 		if err != nil {
 			r.log.failDir(ctx, next.dir, err)
 			continue

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/bale/bale/commit"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -47,19 +48,19 @@ func (r *runner) copyTree(ctx context.Context) (err error) {
 	defer stop(nil)
 	r.log.onDirFailure = stop
 	var verbatim string // the root of the subtree that is being copied as it is
-	r.walk(copying, r.root, func(l *listing) bool {
-		if verbatim != "" && !store.Within(verbatim, l.dir.Path) {
+	r.walk(copying, r.root, func(l *dirlist.Listing) bool {
+		if verbatim != "" && !store.Within(verbatim, l.Dir.Path) {
 			verbatim = ""
 		}
-		isRoot := l.dir.Path == r.root.Path
-		if verbatim == "" && (!isRoot && !plan.IsData(path.Base(l.dir.Path)) || !r.admit(copying, l)) {
-			if verbatim = l.dir.Path; isRoot {
+		isRoot := l.Dir.Path == r.root.Path
+		if verbatim == "" && (!isRoot && !plan.IsData(path.Base(l.Dir.Path)) || !r.admit(copying, l)) {
+			if verbatim = l.Dir.Path; isRoot {
 				stop(errProtected)
 				return false
 			}
 		}
 		asItIs := verbatim != ""
-		r.log.failDir(copying, l.dir, c.mkdir(copying, l))
+		r.log.failDir(copying, l.Dir, c.mkdir(copying, l))
 		r.start(copying, l, func(d *directory, ctx context.Context) error { return d.copyFiles(ctx, asItIs) })
 		return true
 	})
@@ -93,7 +94,7 @@ func (c *copier) prepare(ctx context.Context, dryRun bool) (store.Location, erro
 	if dryRun {
 		return c.dest, nil
 	}
-	return c.dest, (&listing{dir: c.dest, markers: entries}).discardDrafts(ctx)
+	return c.dest, commit.DiscardDrafts(ctx, c.dest.Store, entries)
 }
 
 func (c *copier) name(source string) string {
@@ -115,16 +116,16 @@ func (c *copier) translate(attrs store.Attrs) store.Attrs {
 	return kept
 }
 
-func (c *copier) mkdir(ctx context.Context, l *listing) error {
-	if l.unfinished() {
+func (c *copier) mkdir(ctx context.Context, l *dirlist.Listing) error {
+	if unfinished(l) {
 		return errors.New("it holds work that is under way or was interrupted, so a copy might repeat records; run bale vacuum first")
 	}
 	if c.draft == nil {
 		return nil
 	}
-	e, err := l.dir.Store.Stat(ctx, l.dir.Path)
+	e, err := l.Dir.Store.Stat(ctx, l.Dir.Path)
 	if err == nil && c.hasModes {
-		err = l.dir.Store.Inspect(ctx, []*store.Entry{&e}, false).First()
+		err = l.Dir.Store.Inspect(ctx, []*store.Entry{&e}, false).First()
 	}
 	if err != nil {
 		return err
@@ -133,19 +134,19 @@ func (c *copier) mkdir(ctx context.Context, l *listing) error {
 	if attrs.Mode != 0 {
 		attrs.Mode |= 0o700 // or it could not be filled
 	}
-	return withOwner(&attrs, true, func() error { return c.draft.Mkdir(ctx, c.name(l.dir.Path), attrs) })
+	return withOwner(&attrs, true, func() error { return c.draft.Mkdir(ctx, c.name(l.Dir.Path), attrs) })
 }
 
 // copyFiles merges what it can of a directory, and copies the rest.
 func (d *directory) copyFiles(ctx context.Context, asItIs bool) error {
-	return d.rounds(ctx, func() error {
+	return d.Rounds(ctx, func(entries []*store.Entry) error {
 		merged := map[string]bool{}
 		if !asItIs {
-			files := d.rules.Files(d.entries)
+			files := d.rules.Files(entries)
 			if err := d.round(ctx, files); err != nil {
 				return err
 			}
-			if len(files) == len(d.entries) && !slices.ContainsFunc(files, func(f *plan.File) bool { return !isMerged(f) }) {
+			if len(files) == len(entries) && !slices.ContainsFunc(files, func(f *plan.File) bool { return !isMerged(f) }) {
 				return nil
 			}
 			for _, f := range files {
@@ -155,18 +156,18 @@ func (d *directory) copyFiles(ctx context.Context, asItIs bool) error {
 		if d.opts.DryRun {
 			return nil
 		}
-		return store.Each(len(d.entries), max(d.parallel, 8), func(i int) error {
-			if merged[plan.Owner(d.entries[i].Name())] {
+		return store.Each(len(entries), max(d.parallel, 8), func(i int) error {
+			if merged[plan.Owner(entries[i].Name())] {
 				return nil
 			}
-			return cmp.Or(ctx.Err(), d.copyFile(ctx, d.entries[i].Path))
+			return cmp.Or(ctx.Err(), d.copyFile(ctx, entries[i].Path))
 		}).First()
 	})
 }
 
 // copyFile copies a file as it is now. One that cannot be read is reported, and the copy goes on.
 func (d *directory) copyFile(ctx context.Context, name string) error {
-	s := d.dir.Store
+	s := d.Dir.Store
 	const tries = 3 // a live log may grow between the look and the read
 	for try := 1; ctx.Err() == nil; try++ {
 		e, err := s.Stat(ctx, name)
@@ -200,7 +201,7 @@ func (d *directory) copyContent(ctx context.Context, e store.Entry) error {
 		return err
 	}
 	defer f.Abort()
-	if err := commit.Copy(ctx, f, d.dir.Store, e); err != nil {
+	if err := commit.Copy(ctx, f, d.Dir.Store, e); err != nil {
 		return err
 	}
 	return f.Close()

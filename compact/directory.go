@@ -9,6 +9,7 @@ import (
 
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -17,7 +18,7 @@ import (
 // A directory is the work on one directory.
 type directory struct {
 	*runner
-	*listing
+	*dirlist.Listing
 	limits    work.Limits
 	parallel  int // calls to make to the store at once; 0 for a local disk
 	namer     plan.Namer
@@ -44,23 +45,23 @@ func (d *directory) compactInPlace(ctx context.Context) (err error) {
 			err = errors.Join(err, d.session.Close(ctx))
 		}
 		if d.changed {
-			d.tree.changed(ctx, d.dir)
+			d.tree.changed(ctx, d.Dir)
 		}
 		if d.session == nil && errors.Is(err, store.ErrLocked) {
-			d.log.leave(d.dir.String(), store.ErrLocked)
+			d.log.leave(d.Dir.String(), store.ErrLocked)
 			err = nil
 		}
 	}()
-	if d.unfinished() && d.opts.DryRun {
+	if unfinished(d.Listing) && d.opts.DryRun {
 		d.note("some directories hold work that is under way or was interrupted; a real run finishes that first")
 	}
 	if !d.opts.DryRun {
-		if err := d.discardDrafts(ctx); err != nil {
+		if err := commit.DiscardDrafts(ctx, d.Dir.Store, d.Markers); err != nil {
 			return err
 		}
 	}
 	if err = d.passes(ctx); errors.Is(err, errStale) {
-		if err = d.read(ctx); err == nil {
+		if err = d.Refresh(ctx); err == nil {
 			err = d.passes(ctx)
 		}
 	}
@@ -72,14 +73,14 @@ func (d *directory) lock(ctx context.Context) (err error) {
 	if d.session != nil || d.opts.DryRun || d.copy != nil || d.stager != nil {
 		return nil
 	}
-	if d.session, err = commit.Begin(ctx, d.dir, commit.Options{Run: d.id, Keep: d.opts.Keep, Attic: d.attic}); err != nil {
+	if d.session, err = commit.Begin(ctx, d.Dir, commit.Options{Run: d.id, Keep: d.opts.Keep, Attic: d.attic}); err != nil {
 		return err
 	}
 	if d.session.Recovered() {
 		d.log.recovered()
 		d.changed = true
 	}
-	if d.changed || d.unfinished() {
+	if d.changed || unfinished(d.Listing) {
 		return errStale
 	}
 	return nil
@@ -88,18 +89,18 @@ func (d *directory) lock(ctx context.Context) (err error) {
 // passes goes over the directory. If that takes several rounds, each leaves a small output, so it
 // goes over it again.
 func (d *directory) passes(ctx context.Context) error {
-	if d.unfinished() {
+	if unfinished(d.Listing) {
 		if err := d.lock(ctx); err != nil {
 			return err
 		}
 	}
 	if d.postponed == nil {
-		d.postponed = d.jobAt(d.dir)
+		d.postponed = d.jobAt(d.Dir)
 	}
 	for first := true; ; first = false {
-		whole, before := d.whole(), d.merges
-		err := d.rounds(ctx, func() error {
-			files := d.rules.Files(d.entries)
+		whole, before := d.Whole(), d.merges
+		err := d.Rounds(ctx, func(entries []*store.Entry) error {
+			files := d.rules.Files(entries)
 			if !first {
 				return d.merge(ctx, slices.DeleteFunc(files, func(f *plan.File) bool { return !d.namer.Gave(f.Name()) }))
 			}
@@ -108,7 +109,7 @@ func (d *directory) passes(ctx context.Context) error {
 		if err != nil || whole || d.merges == before || d.opts.DryRun {
 			return err
 		}
-		if err := d.read(ctx); err != nil {
+		if err := d.Refresh(ctx); err != nil {
 			return err
 		}
 	}
@@ -117,7 +118,7 @@ func (d *directory) passes(ctx context.Context) error {
 // round merges what it can of files, and accounts for them all.
 func (d *directory) round(ctx context.Context, files []*plan.File) (err error) {
 	if d.postponed != nil && len(files) > 0 {
-		d.log.leave(d.dir.String(), d.postponed)
+		d.log.leave(d.Dir.String(), d.postponed)
 	} else if err = d.merge(ctx, files); errors.Is(err, errStale) {
 		return err
 	}
@@ -127,7 +128,7 @@ func (d *directory) round(ctx context.Context, files []*plan.File) (err error) {
 	})
 	for _, f := range files {
 		if f.Err != nil && !isMerged(f) && d.postponed == nil && ctx.Err() == nil {
-			d.log.file(d.dir.Store.URL(f.Path), f.Err)
+			d.log.file(d.Dir.Store.URL(f.Path), f.Err)
 		}
 	}
 	return err
@@ -213,7 +214,7 @@ func entriesOf(files []*plan.File) []*store.Entry {
 
 // inspect completes the files' access rules, and leaves those that are or may be open for writing.
 func (d *directory) inspect(ctx context.Context, files []*plan.File) {
-	errs := d.dir.Store.Inspect(ctx, entriesOf(files), d.rules.InPlace || d.traits.Parallel > 0)
+	errs := d.Dir.Store.Inspect(ctx, entriesOf(files), d.rules.InPlace || d.traits.Parallel > 0)
 	for i, f := range files {
 		if f.Err = errs.At(i); f.Err == nil {
 			f.Err = cmp.Or(plan.Unclosed(f.Entry, d.opts.AssumeClosed || !d.rules.InPlace), d.rules.Untouchable(f))
@@ -226,7 +227,7 @@ func (d *directory) leaveRepeats(ctx context.Context, files []*plan.File) error 
 	if len(files) == 0 || !d.rules.InPlace {
 		return nil
 	}
-	repeats, err := d.attic.Repeats(ctx, d.dir, entriesOf(files))
+	repeats, err := d.attic.Repeats(ctx, d.Dir, entriesOf(files))
 	for i, output := range repeats {
 		files[i].Err = &format.Refusal{NeedsDecision: true, Reason: fmt.Sprintf(
 			"the same file was merged into %s, so its records are here twice; delete it, or rename it if it is new", output)}
@@ -265,7 +266,7 @@ func (d *directory) mergeGroup(ctx context.Context, g plan.Group) error {
 		for range d.rules.Outputs(g) {
 			names = append(names, d.namer.Name(g.Namesake(g[0]), d.rules.Buckets))
 		}
-		d.merged(d.dir, g, names, g.Size())
+		d.merged(d.Dir, g, names, g.Size())
 		leaveAll(g, errMerged)
 		return nil
 	}

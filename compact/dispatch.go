@@ -7,6 +7,7 @@ import (
 
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/engine"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -47,9 +48,9 @@ func newDispatcher(r *runner, abandon context.CancelCauseFunc) *dispatcher {
 }
 
 // start is runner.start, for directories that take only the memory of their listings while they wait.
-func (p *dispatcher) start(ctx context.Context, l *listing, do func(*directory, context.Context) error) {
-	const fileCost = 2 * entryCost // a file is in a task and a result too
-	need := min(max(fileCost*min(l.files, l.most()), p.opts.Memory/waveDirectories), p.opts.Memory)
+func (p *dispatcher) start(ctx context.Context, l *dirlist.Listing, do func(*directory, context.Context) error) {
+	const fileCost = 2 * dirlist.EntryCost // a file is in a task and a result too
+	need := min(max(fileCost*min(l.Files, l.Most()), p.opts.Memory/waveDirectories), p.opts.Memory)
 	if !p.memory.TryAcquire(need) {
 		p.rest(ctx)
 		err := p.memory.Acquire(ctx, need)
@@ -57,11 +58,11 @@ func (p *dispatcher) start(ctx context.Context, l *listing, do func(*directory, 
 			return
 		}
 	}
-	d := &directory{runner: p.runner, listing: l, limits: p.opts.Share(busyDirectories), parallel: p.traits.Parallel, namer: plan.Namer{ID: commit.NewID()}}
+	d := &directory{runner: p.runner, Listing: l, limits: p.opts.Share(busyDirectories), parallel: p.traits.Parallel, namer: plan.Namer{ID: commit.NewID()}}
 	p.resume()
 	p.tasks.Go(func() {
 		p.turns <- struct{}{}
-		p.log.failDir(ctx, l.dir, do(d, ctx))
+		p.log.failDir(ctx, l.Dir, do(d, ctx))
 		<-p.turns
 		p.memory.Release(need)
 		p.rest(ctx)

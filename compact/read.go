@@ -102,7 +102,7 @@ func (r headReader) ReadAt(p []byte, offset int64) (int, error) {
 func (d *directory) probeFile(ctx context.Context, f *plan.File) (format.Kind, error) {
 	const worthFetching = 1 << 20
 	if d.parallel > 0 && f.Size <= min(worthFetching, d.limits.Memory/int64(4*d.parallel)) {
-		data, err := store.ReadFile(ctx, d.dir.Store, *f.Entry)
+		data, err := store.ReadFile(ctx, d.Dir.Store, *f.Entry)
 		if err != nil {
 			return format.Kind{}, err
 		}
@@ -111,7 +111,7 @@ func (d *directory) probeFile(ctx context.Context, f *plan.File) (format.Kind, e
 		}
 		return d.probeContent(f, format.InMemory(f.Name(), data))
 	}
-	file, err := d.dir.Store.Open(ctx, *f.Entry)
+	file, err := d.Dir.Store.Open(ctx, *f.Entry)
 	if err != nil {
 		return format.Kind{}, err
 	}
@@ -207,7 +207,7 @@ func (d *directory) loadBatch(ctx context.Context, b *batch, kind format.Kind) *
 
 // load reads and checks one input, into buf if that is not nil.
 func (d *directory) load(ctx context.Context, f *plan.File, kind format.Kind, buf []byte, l *loaded) (err error) {
-	o, s := d.formatOptions(), d.dir.Store
+	o, s := d.formatOptions(), d.Dir.Store
 	var content format.File
 	if data, ok := d.cache.take(f.Entry); ok || f.Size <= o.PartMemory() {
 		if !ok {

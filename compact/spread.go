@@ -24,7 +24,7 @@ func (d *directory) mergeOnEngine(ctx context.Context, files []*plan.File) (err 
 	if d.copy == nil {
 		s.stage, err = d.session.StageDir(ctx)
 	} else { // inside the directory's copy, whose policies it must share
-		s.stage = d.copy.place(d.dir.Join(".bale-stage-" + commit.NewID()).Path)
+		s.stage = d.copy.place(d.Dir.Join(".bale-stage-" + commit.NewID()).Path)
 		err = s.stage.Store.Mkdir(ctx, s.stage.Path, store.Attrs{})
 		defer func() {
 			err = errors.Join(err, store.RemoveAll(context.WithoutCancel(ctx), s.stage.Store, s.stage.Path))
@@ -108,9 +108,9 @@ func (p piece) firstName() string {
 }
 
 func (s *spread) request(runs [][]piece) *request {
-	r := &request{dir: s.dir, stage: s.stage, followUp: s.followUp}
+	r := &request{dir: s.Dir, stage: s.stage, followUp: s.followUp}
 	for _, run := range runs {
-		c := chunk{Dir: s.dir.String(), Stage: s.stage.String(), NameID: s.namer.ID}
+		c := chunk{Dir: s.Dir.String(), Stage: s.stage.String(), NameID: s.namer.ID}
 		for _, p := range run {
 			c.Files = append(c.Files, p.chunkFile)
 		}

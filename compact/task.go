@@ -12,6 +12,7 @@ import (
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/engine"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -167,9 +168,9 @@ func (c choices) stage(ctx context.Context, ch chunk, dir, stage store.Location,
 			view.staged[f.Entry.Path] = stage.Join(f.Staged)
 		}
 	}
-	d := &directory{runner: r, listing: &listing{dir: dir}, limits: limits, parallel: r.traits.Parallel, namer: plan.Namer{ID: ch.NameID}, stager: &stager{dir: stage}}
+	d := &directory{runner: r, Listing: &dirlist.Listing{Dir: dir}, limits: limits, parallel: r.traits.Parallel, namer: plan.Namer{ID: ch.NameID}, stager: &stager{dir: stage}}
 	if len(view.staged) > 0 {
-		d.dir.Store = view
+		d.Dir.Store = view
 	}
 	d.examine(ctx, files)
 	if err := d.mergeExamined(ctx, files); err != nil {
@@ -183,7 +184,7 @@ func (d *directory) describe(files []*plan.File) chunkResult {
 	for i, f := range files {
 		o := &result.Files[i]
 		if o.Entry, index[f] = *f.Entry, i; !isMerged(f) {
-			o.Left = skipFor(d.dir.Store.URL(f.Path), f.Err)
+			o.Left = skipFor(d.Dir.Store.URL(f.Path), f.Err)
 			o.Open = f.Kind != nil && d.rules.Small(f.Size) && errors.As(f.Err, new(*format.Refusal))
 		}
 	}

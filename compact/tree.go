@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bale/bale/commit"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -53,14 +54,14 @@ func (t *tree) mustExist(ctx context.Context) error {
 }
 
 // walk passes the listing of dir to visit, and if that returns true walks its subdirectories.
-func (t *tree) walk(ctx context.Context, dir store.Location, visit func(*listing) bool) {
+func (t *tree) walk(ctx context.Context, dir store.Location, visit func(*dirlist.Listing) bool) {
 	roots, err := t.attic.Roots(ctx, dir)
 	for _, root := range roots {
 		t.attics[root] = true
 	}
-	var l *listing
+	var l *dirlist.Listing
 	if err == nil {
-		l, err = t.list(ctx, dir)
+		l, err = dirlist.Read(ctx, dir, t.opts.Memory)
 	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -68,33 +69,30 @@ func (t *tree) walk(ctx context.Context, dir store.Location, visit func(*listing
 		}
 		return
 	}
-	var below []string
-	for _, e := range l.markers {
-		if e.Type == store.Directory && (plan.IsData(e.Name()) || t.everything && !commit.IsState(e) && !commit.IsDraft(e)) {
-			below = append(below, e.Name())
-		}
-	}
+	below := l.Subdirectories()
 	if !visit(l) {
 		return
 	}
-	slices.SortFunc(below, plan.Compare)
-	for _, name := range below {
-		if ctx.Err() == nil {
-			t.walk(ctx, dir.Join(name), visit)
+	for _, e := range below {
+		if ctx.Err() == nil && (plan.IsData(e.Name()) || t.everything && !commit.IsState(e) && !commit.IsDraft(e)) {
+			t.walk(ctx, dir.Join(e.Name()), visit)
 		}
 	}
 }
 
+// unfinished reports whether work is under way in a directory, or was interrupted there.
+func unfinished(l *dirlist.Listing) bool { return slices.ContainsFunc(l.Markers, commit.IsState) }
+
 // noteJob records whether a job may be writing to a directory, which it does to a partition from above.
-func (t *tree) noteJob(ctx context.Context, l *listing) (err error) {
-	why := plan.JobInFlight(l.markers, time.Now())
-	if why == nil && l.dir.Path == t.root.Path {
-		why, err = plan.JobAbove(ctx, l.dir, time.Now())
-	} else if why == nil && plan.IsPartition(l.dir.Path) {
-		why = t.jobAt(l.dir.Dir())
+func (t *tree) noteJob(ctx context.Context, l *dirlist.Listing) (err error) {
+	why := plan.JobInFlight(l.Markers, time.Now())
+	if why == nil && l.Dir.Path == t.root.Path {
+		why, err = plan.JobAbove(ctx, l.Dir, time.Now())
+	} else if why == nil && plan.IsPartition(l.Dir.Path) {
+		why = t.jobAt(l.Dir.Dir())
 	}
 	if why != nil {
-		t.jobs.Store(l.dir.Path, why)
+		t.jobs.Store(l.Dir.Path, why)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bale/bale/commit"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/internal/pipeline"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
@@ -36,9 +37,9 @@ func Undo(ctx context.Context, root store.Location, o Common) (*Originals, error
 	}
 	// An interrupted run counts as the latest even if finishing it takes it all back.
 	var tables []*plan.Table
-	latest := t.recoverAll(ctx, func(l *listing) {
-		table, err := plan.FindTable(ctx, l.dir, l.markers)
-		if t.log.failDir(ctx, l.dir, err); table != nil {
+	latest := t.recoverAll(ctx, func(l *dirlist.Listing) {
+		table, err := plan.FindTable(ctx, l.Dir, l.Markers)
+		if t.log.failDir(ctx, l.Dir, err); table != nil {
 			tables = append(tables, table)
 		}
 	})
@@ -93,7 +94,7 @@ func Vacuum(ctx context.Context, root store.Location, o VacuumOptions) (*Origina
 	if missing != nil && !errors.Is(missing, fs.ErrNotExist) {
 		return nil, missing
 	}
-	t.recoverAll(ctx, func(*listing) {})
+	t.recoverAll(ctx, func(*dirlist.Listing) {})
 	if missing != nil {
 		if runs, err := t.stored(ctx); err != nil || len(runs) == 0 {
 			return nil, errors.Join(missing, err)
@@ -104,26 +105,26 @@ func Vacuum(ctx context.Context, root store.Location, o VacuumOptions) (*Origina
 
 // recoverAll finishes the interrupted work in the tree, and returns the latest run that had any. It
 // shows each directory to visit.
-func (t *tree) recoverAll(ctx context.Context, visit func(*listing)) (latest commit.SessionID) {
-	t.walk(ctx, t.root, func(l *listing) bool {
+func (t *tree) recoverAll(ctx context.Context, visit func(*dirlist.Listing)) (latest commit.SessionID) {
+	t.walk(ctx, t.root, func(l *dirlist.Listing) bool {
 		visit(l)
-		t.log.failDir(ctx, l.dir, l.discardDrafts(ctx))
-		if !l.unfinished() {
+		t.log.failDir(ctx, l.Dir, commit.DiscardDrafts(ctx, l.Dir.Store, l.Markers))
+		if !unfinished(l) {
 			return true
 		}
-		runs, err := commit.Unfinished(ctx, l.dir)
+		runs, err := commit.Unfinished(ctx, l.Dir)
 		latest = slices.Max(append(runs, latest))
 		var s *commit.Session
 		if err == nil {
-			s, err = commit.Begin(ctx, l.dir, commit.Options{Attic: t.attic})
+			s, err = commit.Begin(ctx, l.Dir, commit.Options{Attic: t.attic})
 		}
 		if err == nil {
 			if err = s.Close(ctx); s.Recovered() {
 				t.log.recovered()
-				t.changed(ctx, l.dir)
+				t.changed(ctx, l.Dir)
 			}
 		}
-		t.log.failDir(ctx, l.dir, retryHint(err))
+		t.log.failDir(ctx, l.Dir, retryHint(err))
 		return true
 	})
 	return latest

@@ -135,19 +135,25 @@ func (d *directory) create(ctx context.Context, name string, attrs *store.Attrs)
 	if d.copy != nil {
 		*attrs = d.copy.translate(*attrs)
 	}
-	start := func() (*commit.File, error) { return commit.Create(ctx, at, *attrs) }
-	if d.stager != nil {
+	inDraft := ""
+	switch {
+	case d.stager != nil:
 		at = d.stager.dir.Join(commit.StageName())
-	} else if d.copy != nil {
-		inDraft := d.copy.name(d.dir.Join(name).Path)
-		at, start = d.copy.draft.Location(inDraft), func() (*commit.File, error) { return d.copy.draft.Create(ctx, inDraft, *attrs) }
-	} else if at, err = d.session.StageDir(ctx); err == nil {
+	case d.copy != nil:
+		inDraft = d.copy.name(d.Dir.Join(name).Path)
+		at = d.copy.draft.Location(inDraft)
+	default:
+		if at, err = d.session.StageDir(ctx); err != nil {
+			return at, nil, err
+		}
 		at = at.Join(commit.StageName())
-	} else {
-		return at, nil, err
 	}
 	err = withOwner(attrs, d.copy != nil || d.opts.AllowOwnerChange, func() error {
-		f, err = start()
+		if inDraft != "" {
+			f, err = d.copy.draft.Create(ctx, inDraft, *attrs)
+		} else {
+			f, err = commit.Create(ctx, at, *attrs)
+		}
 		return err
 	})
 	return at, f, err
@@ -289,7 +295,7 @@ func (d *directory) commitUnit(ctx context.Context, u *unit) error {
 		d.note(o.merged.Notes...)
 	}
 	d.merges++
-	d.merged(d.dir, u.files, names, bytes)
+	d.merged(d.Dir, u.files, names, bytes)
 	d.count(func(t *tally) { t.window = max(t.window, window) })
 	leaveAll(u.files, errMerged)
 	return nil
@@ -309,7 +315,7 @@ func (u *unit) change() commit.Change {
 // refresh takes note that a rollback has given files a new change time, if that is all that is new.
 func (d *directory) refresh(ctx context.Context, files []*plan.File) error {
 	for _, f := range files {
-		now, err := d.dir.Store.Stat(ctx, f.Path)
+		now, err := d.Dir.Store.Stat(ctx, f.Path)
 		if f.Err = err; err == nil {
 			if f.ID.Changed = now.ID.Changed; !now.Same(*f.Entry) || now.Links != f.Links {
 				f.Err = store.ErrChanged

@@ -295,3 +295,17 @@ func TestManyFilesArePublishedInBatches(t *testing.T) {
 	expect(t, 0, count, count, 0)(Compress(ctx, paths, codec.Lzop, Options{}))
 	expect(t, 0, count, 0, 0)(Index(ctx, paths, Options{}))
 }
+
+func TestDirectoryLargerThanMemory(t *testing.T) {
+	dir, files := onDisk(), map[string]string{}
+	for i := range 300 {
+		files[fmt.Sprint(i, ".log")] = lines(i % 7)
+	}
+	paths, o := fill(t, dir, files), Options{Limits: work.Limits{Memory: 256 << 10}}
+	if r, err := Compress(t.Context(), paths, codec.Gzip, o); err != nil || r.Files != 300 || len(r.Skipped) > 0 {
+		t.Fatalf("%+v, %v", r, err)
+	}
+	if r, err := Decompress(t.Context(), paths, o); err != nil || r.UpToDate != 300 || len(r.Skipped) != 300 {
+		t.Errorf("%d files are as they were and %d skipped, %v", r.UpToDate, len(r.Skipped), err)
+	}
+}

@@ -63,7 +63,8 @@ func (t *task) index(ctx context.Context) error {
 	return t.whenDurable(name, func() error { return t.publish(ctx, name, int64(len(index)), exists, true) })
 }
 
-// indexOutput gives the task's lzop output its index, which is nil if the output was there already.
+// indexOutput gives the task's lzop output the index that came with it, or one read from the output
+// if that was there already.
 func (t *task) indexOutput(ctx context.Context, index []byte) error {
 	name := t.source.Name() + codec.Lzop.Suffix()
 	if t.result.UpToDate == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/internal/pipeline"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
@@ -107,10 +108,9 @@ func (r *runner) startAll(ctx context.Context, paths []store.Location) {
 
 // walk starts the files below dir, except what is given in its own right.
 func (r *runner) walk(ctx context.Context, dir store.Location, root string, given map[store.Location]bool) {
-	entries, err := store.ReadDir(ctx, dir.Store, dir.Path)
+	l, err := dirlist.Read(ctx, dir, r.Memory)
 	if err == nil {
-		markers := slices.DeleteFunc(slices.Clone(entries), func(e store.Entry) bool { return !plan.MayMark(e) })
-		err = refuseTable(plan.FindTable(ctx, dir, markers))
+		err = refuseTable(plan.FindTable(ctx, dir, l.Markers))
 	}
 	var f *folder
 	if err == nil {
@@ -120,22 +120,25 @@ func (r *runner) walk(ctx context.Context, dir store.Location, root string, give
 		r.skip(dir, err, dir.Path == root)
 		return
 	}
-	var below []store.Location
-	for _, e := range entries {
-		at, rel := dir.Join(e.Name()), store.Rel(root, e.Path)
-		switch {
-		case commit.IsDraft(e):
-			_ = commit.DiscardDraft(ctx, dir.Store, e) // fails if the draft is in use
-		case ctx.Err() != nil || !plan.IsData(e.Name()) || given[at] || r.Filter.Excludes(rel):
-		case e.Type == store.Directory:
-			below = append(below, at)
-		case r.Filter.Selects(rel) && (r.only == codec.None || r.only == codec.BySuffix(e.Name())):
-			r.start(ctx, f, e, false)
+	_ = commit.DiscardDrafts(ctx, dir.Store, l.Markers) // they only take up room
+	wanted := func(e *store.Entry) bool {
+		return ctx.Err() == nil && plan.IsData(e.Name()) && !given[dir.Join(e.Name())] && !r.Filter.Excludes(store.Rel(root, e.Path))
+	}
+	if err := l.Rounds(ctx, func(entries []*store.Entry) error {
+		for _, file := range plan.DataFiles(entries) {
+			if wanted(file.Entry) && r.Filter.Selects(store.Rel(root, file.Path)) && (r.only == codec.None || r.only == codec.BySuffix(file.Name())) {
+				r.start(ctx, f, *file.Entry, false)
+			}
 		}
+		return nil
+	}); err != nil && ctx.Err() == nil {
+		r.skip(dir, err, true)
 	}
 	r.leave(ctx, f)
-	for _, at := range below {
-		r.walk(ctx, at, root, given)
+	for _, e := range l.Subdirectories() {
+		if wanted(&e) {
+			r.walk(ctx, dir.Join(e.Name()), root, given)
+		}
 	}
 }
 

@@ -112,11 +112,7 @@ func (y *YARN) newScratch(ctx context.Context, paths []store.Location) (*commit.
 		return nil, err
 	}
 	old, _ := store.ReadDir(ctx, home.Store, home.Path) // NewDraft reports what is wrong with it
-	for _, e := range old {
-		if commit.IsDraft(e) {
-			_ = commit.DiscardDraft(ctx, home.Store, e) // fails if it is in use
-		}
-	}
+	_ = commit.DiscardDrafts(ctx, home.Store, old)      // they only take up room
 	return commit.NewDraft(ctx, home)
 }
 

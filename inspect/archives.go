@@ -28,13 +28,14 @@ func isMember(ctx context.Context, at store.Location, statErr error) bool {
 	return (statErr != nil || plainParent == nil) && archive.LeadsInto(ctx, at)
 }
 
-// asArchive returns the target that stands for a whole directory, given its children.
-func asArchive(dir target, children []store.Entry) target {
+// asArchive returns the target that stands for a whole directory.
+func asArchive(ctx context.Context, dir target) target {
+	children, err := store.ReadDir(ctx, dir.store, dir.Path)
 	whole := *dir.Entry
 	for _, e := range children {
 		whole.Size += e.Size
 	}
-	return target{store: dir.store, File: &plan.File{Entry: &whole, Sidecars: children}, archived: true}
+	return target{store: dir.store, File: &plan.File{Entry: &whole, Sidecars: children}, archived: err == nil, err: err}
 }
 
 func (t target) location() store.Location { return store.Location{Store: t.store, Path: t.Path} }

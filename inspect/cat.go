@@ -31,10 +31,10 @@ func Cat(ctx context.Context, w io.Writer, paths []store.Location, o Options) (s
 		return err
 	}
 	if jobs := o.fetchers(ctx, paths); jobs > 0 {
-		all := func(yield func(target) bool) { targets(ctx, paths, yield) }
+		all := func(yield func(target) bool) { o.targets(ctx, paths, yield) }
 		_ = pipeline.Map(ctx, all, jobs, 2*jobs, func(t target) target { return t.fetch(ctx) }, emit) // out and ctx keep their errors
 	} else {
-		targets(ctx, paths, func(t target) bool { return emit(t) == nil })
+		o.targets(ctx, paths, func(t target) bool { return emit(t) == nil })
 	}
 	return skipped, cmp.Or(out.Flush(), ctx.Err())
 }

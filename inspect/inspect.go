@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
 	"github.com/bale/bale/archive"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/internal/storefile"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
@@ -38,7 +38,7 @@ func (t target) url() string { return t.store.URL(t.Path) }
 
 // targets yields each path that is a file, and the data files below each that is a directory, in
 // the order in which compaction would merge them.
-func targets(ctx context.Context, paths []store.Location, yield func(target) bool) {
+func (o Options) targets(ctx context.Context, paths []store.Location, yield func(target) bool) {
 	for _, at := range paths {
 		e, err := at.Store.Stat(ctx, at.Path)
 		e.Path = at.Path
@@ -50,7 +50,7 @@ func targets(ctx context.Context, paths []store.Location, yield func(target) boo
 		}
 		t := target{store: at.Store, File: &plan.File{Entry: &e}, err: err}
 		if err == nil && e.Type == store.Directory {
-			if !below(ctx, t, yield) {
+			if !o.below(ctx, t, yield) {
 				return
 			}
 			continue
@@ -66,26 +66,27 @@ func targets(ctx context.Context, paths []store.Location, yield func(target) boo
 	}
 }
 
-func below(ctx context.Context, dir target, yield func(target) bool) bool {
-	entries, err := store.ReadDir(ctx, dir.store, dir.Path)
+func (o Options) below(ctx context.Context, dir target, yield func(target) bool) bool {
+	l, err := dirlist.Read(ctx, dir.location(), o.OrDefault().Memory)
+	switch {
+	case err != nil:
+	case archive.Is(ctx, l.Dir, l.Markers):
+		return yield(asArchive(ctx, dir))
+	default:
+		err = l.Rounds(ctx, func(entries []*store.Entry) error {
+			for _, f := range plan.DataFiles(entries) {
+				if !yield(target{store: dir.store, File: f}) {
+					return fs.SkipAll
+				}
+			}
+			return nil
+		})
+	}
 	if dir.err = err; err != nil {
-		return errors.Is(err, fs.ErrNotExist) || yield(dir)
+		return errors.Is(err, fs.ErrNotExist) || !errors.Is(err, fs.SkipAll) && ctx.Err() == nil && yield(dir)
 	}
-	if archive.Is(ctx, dir.location(), entries) {
-		return yield(asArchive(dir, entries))
-	}
-	children := make([]*store.Entry, len(entries))
-	for i := range entries {
-		children[i] = &entries[i]
-	}
-	for _, f := range plan.DataFiles(children) {
-		if !yield(target{store: dir.store, File: f}) {
-			return false
-		}
-	}
-	slices.SortFunc(children, func(a, b *store.Entry) int { return plan.Compare(a.Path, b.Path) })
-	for _, e := range children {
-		if e.Type == store.Directory && plan.IsData(e.Name()) && !below(ctx, target{store: dir.store, File: &plan.File{Entry: e}}, yield) {
+	for _, e := range l.Subdirectories() {
+		if plan.IsData(e.Name()) && !o.below(ctx, target{store: dir.store, File: &plan.File{Entry: &e}}, yield) {
 			return false
 		}
 	}

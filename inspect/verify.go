@@ -29,7 +29,7 @@ func Verify(ctx context.Context, paths []store.Location, o Options) (*Result, er
 	limits := o.Share(jobs)
 	jobs = max(jobs, o.fetchers(ctx, paths))
 	large := make(chan struct{}, limits.Jobs)
-	all := func(yield func(target) bool) { targets(ctx, paths, yield) }
+	all := func(yield func(target) bool) { o.targets(ctx, paths, yield) }
 	err := pipeline.Map(ctx, all, jobs, 16*jobs, func(t target) target {
 		if t.Size > smallFile {
 			large <- struct{}{}

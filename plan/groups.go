@@ -55,16 +55,35 @@ type groupKey struct {
 
 // Groups divides the probed files that have no Err into groups, and sets the Err of those that end
 // up in none.
-func (r Rules) Groups(files []*File) []Group {
+func (r *Rules) Groups(files []*File) []Group {
 	settle(files)
-	return r.groupBy(files, func(f *File) (key groupKey, err error) {
-		if !r.Small(f.Size) && !f.Kind.Recode && !f.Kind.Cut {
-			return key, ErrLarge
+	groups := r.divide(files)
+	for i, g := range groups {
+		g.leaveLargeOutputs(int64(len(g)), g.Size())
+		groups[i] = slices.DeleteFunc(g, func(f *File) bool { return f.Err != nil })
+	}
+	return slices.DeleteFunc(groups, func(g Group) bool {
+		if len(g) == 1 && !g[0].rewriteAlone() {
+			g[0].Err = g[0].whyAlone()
+			return true
 		}
-		key.format, key.kind = f.Format.Name(), f.Kind.Key
-		key.names, err = r.nameKey(f)
-		return key, err
+		return false
 	})
+}
+
+func (r *Rules) keyOf(f *File) (groupKey, error) {
+	if !r.Small(f.Size) && !f.rewriteAlone() {
+		return groupKey{}, ErrLarge
+	}
+	names, err := r.nameKey(f)
+	return groupKey{f.Format.Name(), f.Kind.Key, names, r.keptBucket(f.Name()), f.Access}, err
+}
+
+func (r *Rules) keptBucket(name string) bucket {
+	if r.Buckets != KeepBuckets {
+		return bucket{}
+	}
+	return bucketOf(name)
 }
 
 // settle lets each format look at all of its files together.
@@ -80,7 +99,7 @@ func settle(files []*File) {
 	}
 }
 
-func (r Rules) nameKey(f *File) (string, error) {
+func (r *Rules) nameKey(f *File) (string, error) {
 	name, _ := untag(f.Name())
 	switch naming := f.Kind.Naming; {
 	case naming == format.NamesIgnored:
@@ -102,7 +121,7 @@ func (r Rules) nameKey(f *File) (string, error) {
 }
 
 // family treats all of an engine's names for buckets, and the names of their outputs, as alike.
-func (r Rules) family(f *File) string {
+func (r *Rules) family(f *File) string {
 	if r.Buckets == UnknownBuckets {
 		return f.Family
 	}
@@ -115,7 +134,7 @@ func (r Rules) family(f *File) string {
 	}
 }
 
-func (r Rules) groupBy(files []*File, keyOf func(*File) (groupKey, error)) []Group {
+func (r *Rules) divide(files []*File) []Group {
 	var groups []Group
 	index, last, at := map[groupKey]int{}, groupKey{}, 0
 	for _, f := range files {
@@ -123,11 +142,8 @@ func (r Rules) groupBy(files []*File, keyOf func(*File) (groupKey, error)) []Gro
 			continue
 		}
 		var key groupKey
-		if key, f.Err = keyOf(f); f.Err != nil {
+		if key, f.Err = r.keyOf(f); f.Err != nil {
 			continue
-		}
-		if key.access = f.Access; r.Buckets == KeepBuckets {
-			key.bucket = bucketOf(f.Name())
 		}
 		if key != last || groups == nil { // most files are like the one before
 			var ok bool
@@ -141,23 +157,14 @@ func (r Rules) groupBy(files []*File, keyOf func(*File) (groupKey, error)) []Gro
 		}
 		groups[at] = append(groups[at], f)
 	}
-	for i, g := range groups {
-		groups[i] = g.withoutLargeOutputs()
-	}
-	return slices.DeleteFunc(groups, func(g Group) bool {
-		if len(g) == 1 && !g[0].rewriteAlone() {
-			g[0].Err = g[0].whyAlone()
-			return true
-		}
-		return false
-	})
+	return groups
 }
 
 func (f *File) rewriteAlone() bool { return f.Kind != nil && (f.Kind.Recode || f.Kind.Cut) }
 
 // whyAlone returns the reason to give for a file that has nothing to merge with.
 func (f *File) whyAlone() error {
-	if f.Kind != nil && f.Kind.Naming == format.NamesAlike {
+	if f.Kind.Naming == format.NamesAlike {
 		return errAloneByName
 	}
 	return ErrAlone
@@ -167,13 +174,13 @@ func (f *File) whyAlone() error {
 func (f *File) IsOutput() bool {
 	name := f.Name()
 	_, tagged := untag(name)
-	return tagged || strings.Contains(name, "_copy_9") && patterns(hiveCopy).MatchString(name)
+	return tagged || isHiveCopy(name)
 }
 
-// withoutLargeOutputs leaves an earlier output until the smaller files add up to a fair share of it.
+// leaveLargeOutputs leaves an earlier output until the smaller files add up to a fair share of it.
 // Each rewrite of a byte thus multiplies the size of its file, and daily runs do not rewrite the
-// same bytes daily.
-func (g Group) withoutLargeOutputs() Group {
+// same bytes daily. g need hold only the outputs of a group of so many files and bytes.
+func (g Group) leaveLargeOutputs(files, bytes int64) {
 	var outputs []*File
 	for _, f := range g {
 		if f.IsOutput() && !f.Fresh && !f.rewriteAlone() {
@@ -182,21 +189,19 @@ func (g Group) withoutLargeOutputs() Group {
 	}
 	slices.SortFunc(outputs, func(a, b *File) int { return cmp.Compare(b.Size, a.Size) })
 	ratio := 2.0
-	if len(outputs) == len(g) { // nothing is new, so a slight change of size must not tip the scale
+	if int64(len(outputs)) == files { // nothing is new, so a slight change of size must not tip the scale
 		ratio = 1.5
 	}
-	rest := g.Size()
-	for _, f := range outputs[:min(len(outputs), len(g)-1)] {
-		if rest -= f.Size; float64(f.Size) <= ratio*float64(rest) {
+	for _, f := range outputs[:min(int64(len(outputs)), files-1)] {
+		if bytes -= f.Size; float64(f.Size) <= ratio*float64(bytes) {
 			break
 		}
 		f.Err = errTier
 	}
-	return slices.DeleteFunc(g, func(f *File) bool { return f.Err != nil })
 }
 
 // Outputs estimates how many files the group becomes, taking its size to stay the same.
-func (r Rules) Outputs(g Group) (n int64) {
+func (r *Rules) Outputs(g Group) (n int64) {
 	room := int64(-1)
 	for _, f := range g {
 		if f.Kind != nil && f.Kind.Cut {
@@ -206,43 +211,4 @@ func (r Rules) Outputs(g Group) (n int64) {
 		}
 	}
 	return n
-}
-
-// A Forecast is what compacting a directory would do.
-type Forecast struct {
-	// Removed is the fall in the number of files.
-	Removed int64
-	// Rewritten is the bytes that are read and written again.
-	Rewritten int64
-}
-
-// Forecast judges by metadata alone, so Removed is a bound: it takes files whose suffixes and access
-// rules are equal to be of one kind. It sets the Err of files that would be left even so.
-func (r Rules) Forecast(files []*File) (f Forecast) {
-	for _, g := range r.groupBy(files, func(f *File) (groupKey, error) {
-		name, _ := untag(f.Name())
-		name, compressed := text.SplitCodecSuffix(name)
-		_, suffix := text.SplitSuffix(name)
-		if r.Recode {
-			compressed = ""
-		}
-		if r.GroupBy == nil && isRotation(f.Name()) {
-			return groupKey{}, errRotation
-		}
-		return groupKey{kind: strings.ToLower(suffix + compressed)}, nil
-	}) {
-		size := g.Size()
-		fewestOutputs := max((size+r.TargetSize-1)/r.TargetSize, 1)
-		f.Removed += max(int64(len(g))-fewestOutputs, 0)
-		f.Rewritten += size
-	}
-	return f
-}
-
-// Rank orders forecasts by the files removed for each byte rewritten, best first. A directory costs
-// something however small it is, so that a few empty files do not outrank everything.
-func Rank(a, b Forecast) int {
-	const overhead = 1 << 20
-	worth := func(f Forecast) float64 { return float64(f.Removed) / float64(f.Rewritten+overhead) }
-	return cmp.Compare(worth(b), worth(a))
 }

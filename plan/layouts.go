@@ -79,12 +79,46 @@ var fixedMarkers = strings.Fields(`_delta_log metadata .hoodie snapshot schema _
 
 const hiddenMarkers = `\.bale|\.hoodie.*|\.regioninfo|_(master)?index|_metadata|_(started|committed)_.*|` + scratch
 
-// MayMark is a quick test that passes every entry that can mark a table or a job in flight.
-func MayMark(e store.Entry) bool {
-	name := e.Name()
-	return e.Type == store.Directory || name[0] == '-' || store.Hidden(name) && !strings.HasSuffix(name, ".crc") && marked(hiddenMarkers, e) ||
-		name == "data" || name == "index" || strings.HasPrefix(name, "bucket_") || strings.HasSuffix(name, "_flush_length") ||
+// Markers gathers those children of a directory that may mark a table or a job in flight: all its
+// subdirectories, and a few files. The zero value is ready for use.
+type Markers struct {
+	Entries []store.Entry
+	// seen holds the patterns that data files have matched. A table may have millions that do.
+	seen []string
+}
+
+// Add takes a child. It does not keep e.
+func (m *Markers) Add(e *store.Entry) {
+	switch name := e.Name(); {
+	case e.Type == store.Directory:
+	case store.Hidden(name) || name[0] == '-':
+		if strings.HasSuffix(name, ".crc") || !marked(hiddenMarkers, *e) {
+			return
+		}
+	case !mayBeTableFile(name) || !m.isFirstOfPattern(e):
+		return
+	}
+	m.Entries = append(m.Entries, *e)
+}
+
+// mayBeTableFile is a quick test that passes every data file by which a layout is recognised.
+func mayBeTableFile(name string) bool {
+	return name == "data" || name == "index" || strings.HasPrefix(name, "bucket_") || strings.HasSuffix(name, "_flush_length") ||
 		strings.HasPrefix(name, "ducklake-") || len(name) > 50 && name[5] == '-' && isDigit(name[0])
+}
+
+func (m *Markers) isFirstOfPattern(e *store.Entry) bool {
+	matches := func(pattern string) bool { return marked(pattern, *e) }
+	if slices.ContainsFunc(m.seen, matches) {
+		return false
+	}
+	for _, l := range layouts {
+		if at := slices.IndexFunc(l.children, matches); at >= 0 {
+			m.seen = append(m.seen, l.children[at])
+			return true
+		}
+	}
+	return false
 }
 
 var patterns = memoize(func(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?s:` + pattern + `)$`) })
@@ -97,8 +131,8 @@ func marked(pattern string, e store.Entry) bool {
 	return patterns(pattern).MatchString(name)
 }
 
-// FindTable returns the table that dir is the root or a part of, judging by those of its children
-// that pass MayMark, or nil.
+// FindTable returns the table that dir is the root or a part of, judging by the Markers among its
+// children, or nil.
 func FindTable(ctx context.Context, dir store.Location, children []store.Entry) (*Table, error) {
 	return findTable(ctx, dir, children, false)
 }
@@ -164,13 +198,11 @@ func FindTableAbove(ctx context.Context, dir store.Location) (*Table, error) {
 // ancestorMarkers lists dir, unless that is forbidden or would take long.
 func ancestorMarkers(ctx context.Context, dir store.Location) ([]store.Entry, error) {
 	const worthListing = 10_000
-	var markers []store.Entry
+	var markers Markers
 	listed := 0
 	err := dir.Store.List(ctx, dir.Path, func(page []store.Entry) error {
-		for _, e := range page {
-			if MayMark(e) {
-				markers = append(markers, e)
-			}
+		for i := range page {
+			markers.Add(&page[i])
 		}
 		if listed += len(page); listed > worthListing {
 			return errEnough
@@ -178,14 +210,14 @@ func ancestorMarkers(ctx context.Context, dir store.Location) ([]store.Entry, er
 		return nil
 	})
 	if !errors.Is(err, errEnough) && !errors.Is(err, fs.ErrPermission) {
-		return markers, err
+		return markers.Entries, err
 	}
 	for _, name := range fixedMarkers {
 		if e, err := dir.Store.Stat(ctx, path.Join(dir.Path, name)); err == nil {
-			markers = append(markers, e)
+			markers.Add(&e)
 		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}
 	}
-	return markers, nil
+	return markers.Entries, nil
 }

@@ -173,21 +173,36 @@ func bucketOf(name string) bucket {
 			return bucket{"Hive", strconv.Itoa(id)}
 		}
 	}
-	if !strings.Contains(name, "_") {
-		return bucket{}
-	}
-	if m := patterns(`\d{8}_\d{6}_\d{5}_[a-z0-9]{5}_bucket-(\d+)([-_.].*)?`).FindStringSubmatch(name); m != nil {
-		return bucket{"Presto", m[1]}
-	}
-	if m := patterns(`part-.*_(\d{5})(\..*)?`).FindStringSubmatch(name); m != nil {
-		return bucket{"Spark", m[1]}
+	if strings.HasPrefix(name, "part-") && strings.Contains(name, "_") {
+		if m := patterns(`part-.*_(\d{5})(\..*)?`).FindStringSubmatch(name); m != nil {
+			return bucket{"Spark", m[1]}
+		}
+	} else if digitsAt(name) == len("20060102") && strings.Contains(name, "_bucket-") {
+		if m := patterns(`\d{8}_\d{6}_\d{5}_[a-z0-9]{5}_bucket-(\d+)([-_.].*)?`).FindStringSubmatch(name); m != nil {
+			return bucket{"Presto", m[1]}
+		}
 	}
 	return bucket{}
 }
 
-// hiveCopy matches the names that outputs get when Hive's buckets are kept. Hive accepts only
+// isHiveCopy recognises the names that outputs get when Hive's buckets are kept. Hive accepts only
 // "_copy_N" after the attempt, so a range of N that it never reaches stands in for the tag.
-const hiveCopy = `\d+_0_copy_9\d{5}(\..*)?`
+func isHiveCopy(name string) bool {
+	return digitsAt(name) > 0 && strings.Contains(name, "_copy_9") && patterns(`\d+_0_copy_9\d{5}(\..*)?`).MatchString(name)
+}
+
+// kafkaOffset reads a name that Kafka Connect gives, of a topic's partition and an offset.
+func kafkaOffset(name string) (partition string, offset uint64, ok bool) {
+	if !strings.Contains(name, "+") {
+		return "", 0, false
+	}
+	m := patterns(`(.+?\+\d+)\+(?:\d+\+)?(\d+)(\..*)?`).FindStringSubmatch(name)
+	if _, tagged := untag(name); tagged || m == nil {
+		return "", 0, false
+	}
+	offset, _ = strconv.ParseUint(m[2], 10, 64) // the largest, if it is too large
+	return m[1], offset, true
+}
 
 // A Namer names the outputs of one directory. Its names sort in the order in which it gives them.
 type Namer struct {

@@ -9,7 +9,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -58,7 +57,7 @@ type Rules struct {
 
 // Small reports whether a file of this size is worth merging. Any two small files fit in one output,
 // and so at most one output of a group is small: that is why a second run changes nothing.
-func (r Rules) Small(size int64) bool { return size < r.TargetSize/2 }
+func (r *Rules) Small(size int64) bool { return size < r.TargetSize/2 }
 
 // A File is a data file of a directory.
 type File struct {
@@ -130,22 +129,6 @@ var (
 // DataFiles returns the data files among the children of one directory, with their sidecars, in the
 // order in which they merge.
 func DataFiles(children []*store.Entry) []*File {
-	files := withSidecars(children)
-	sortByName(files)
-	return files
-}
-
-// Unordered is Files without the order and the families, which a Forecast does not need.
-func (r Rules) Unordered(children []*store.Entry) []*File {
-	files := withSidecars(children)
-	for _, f := range files {
-		f.Err = r.screen(f, f.Name())
-	}
-	markNewestOffsets(files)
-	return files
-}
-
-func withSidecars(children []*store.Entry) []*File {
 	all := make([]File, 0, len(children))
 	sidecars := map[string][]store.Entry{}
 	for _, e := range children {
@@ -161,11 +144,12 @@ func withSidecars(children []*store.Entry) []*File {
 			files[i].Sidecars = sidecars[files[i].Name()]
 		}
 	}
+	sortByName(files)
 	return files
 }
 
 // Files is DataFiles, with Err set for the files that their metadata rules out.
-func (r Rules) Files(children []*store.Entry) []*File {
+func (r *Rules) Files(children []*store.Entry) []*File {
 	files, family := DataFiles(children), ""
 	for _, f := range files {
 		name := f.Name()
@@ -178,7 +162,7 @@ func (r Rules) Files(children []*store.Entry) []*File {
 	return files
 }
 
-func (r Rules) screen(f *File, name string) error {
+func (r *Rules) screen(f *File, name string) error {
 	switch {
 	case !r.Filter.Selects(store.Rel(r.Root, f.Path)):
 		return ErrExcluded
@@ -193,7 +177,7 @@ func (r Rules) screen(f *File, name string) error {
 var unfinishedSuffixes = []string{"._COPYING_", ".tmp", ".pending", ".in-progress", ".inprogress", ".part", ".partial", ".crdownload"}
 
 // Untouchable returns the reason, if its metadata gives one, why f must not be taken at all.
-func (r Rules) Untouchable(f *File) error {
+func (r *Rules) Untouchable(f *File) error {
 	name := f.Name()
 	switch {
 	case f.Type == store.Symlink:
@@ -202,7 +186,7 @@ func (r Rules) Untouchable(f *File) error {
 		return errSpecial
 	case f.Offline:
 		return errOffline
-	case slices.ContainsFunc(unfinishedSuffixes, func(s string) bool { return strings.HasSuffix(name, s) }) || strings.Contains(name, ".inprogress."):
+	case slices.Contains(unfinishedSuffixes, path.Ext(name)) || strings.Contains(name, ".inprogress."):
 		return errUnfinished
 	case slices.ContainsFunc(f.Sidecars, MarksInvalidTail):
 		return errInvalidTail
@@ -239,14 +223,8 @@ func markNewestOffsets(files []*File) {
 	newest := map[string]*File{}
 	offsets := map[string]uint64{}
 	for _, f := range files {
-		name := f.Name()
-		if _, tagged := untag(name); tagged || !strings.Contains(name, "+") {
-			continue
-		}
-		if m := patterns(`(.+?\+\d+)\+(?:\d+\+)?(\d+)(\..*)?`).FindStringSubmatch(name); m != nil {
-			if offset, _ := strconv.ParseUint(m[2], 10, 64); offset >= offsets[m[1]] {
-				newest[m[1]], offsets[m[1]] = f, offset
-			}
+		if partition, offset, ok := kafkaOffset(f.Name()); ok && offset >= offsets[partition] {
+			newest[partition], offsets[partition] = f, offset
 		}
 	}
 	for _, f := range newest {

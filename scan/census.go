@@ -89,11 +89,15 @@ type census struct {
 	tasks tasks
 
 	subdirectories []string
-	markers        []store.Entry
-	fileMarkers    int
-	chunked        bool
+	markers        plan.Markers
 	incomplete     bool
 
+	// lzops wait for their indexes, which are kept by path. partial is set if some are not in hand.
+	lzops   []store.Entry
+	indexes map[string]store.Entry
+	partial bool
+
+	forecast
 	cases  []kindCase
 	advice advice
 }
@@ -103,58 +107,81 @@ type kindCase struct {
 	Case
 }
 
-// note counts a child, and reports whether it is a file that the planner should see.
-func (c *census) note(e *store.Entry) bool {
-	const mostFileMarkers = 1024
-	rel := store.Rel(c.rules.Root, e.Path)
+// note counts a child.
+func (c *census) note(ctx context.Context, e *store.Entry) {
+	c.markers.Add(e)
+	name, rel := e.Name(), store.Rel(c.rules.Root, e.Path)
 	if e.Type == store.Directory {
-		if c.markers = append(c.markers, *e); !c.opts.Filter.Excludes(rel) {
-			c.subdirectories = append(c.subdirectories, e.Name())
+		if !c.opts.Filter.Excludes(rel) {
+			c.subdirectories = append(c.subdirectories, name)
 		}
-		return false
+		return
 	}
-	if c.fileMarkers < mostFileMarkers && plan.MayMark(*e) {
-		c.markers, c.fileMarkers = append(c.markers, *e), c.fileMarkers+1
+	counted := e.Type == store.Regular && c.opts.Filter.Selects(rel)
+	if counted {
+		c.tally(e)
 	}
-	if e.Type == store.Regular && c.opts.Filter.Selects(rel) {
-		t := Totals{Files: 1, Bytes: e.Size, Blocks: ceilDiv(e.Size, c.blockSizeOf(e))}
-		if c.rules.Small(e.Size) {
-			t.SmallFiles = 1
+	switch {
+	case !c.data:
+	case plan.IsData(name):
+		if c.forecaster != nil {
+			c.forecaster.Add(e)
 		}
-		c.totals.add(t)
-		c.sizes[bandOf(sizeBands[:], e.Size)].add(t)
-		c.ages[bandOf(ageBands[:], int64(c.now.Sub(e.ModTime)))].add(t)
-		if e.Owner != "" {
-			c.owner(e.Owner).add(t)
+		if counted && mayBeLzop(name) {
+			c.lzops = append(c.lzops, *e)
+		} else if counted {
+			c.examine(ctx, e)
+		}
+	case e.Type == store.Regular && plan.Owner(name) != name:
+		if strings.HasSuffix(name, codec.IndexSuffix) {
+			c.indexes[e.Path] = *e
+		}
+		if counted && c.forecaster != nil {
+			c.noteSidecar(e)
 		}
 	}
-	return c.data
+	if len(c.lzops)+len(c.indexes) >= c.chunk {
+		c.partial = true
+		c.examineLzops(ctx)
+	}
+}
+
+func (c *census) tally(e *store.Entry) {
+	t := c.totalsOf(e)
+	if c.rules.Small(e.Size) {
+		t.SmallFiles = 1
+	}
+	c.totals.add(t)
+	c.sizes[bandOf(sizeBands[:], e.Size)].add(t)
+	c.ages[bandOf(ageBands[:], int64(c.now.Sub(e.ModTime)))].add(t)
+	if e.Owner != "" {
+		c.owner(e.Owner).add(t)
+	}
+}
+
+func (r *root) totalsOf(e *store.Entry) Totals {
+	return Totals{Files: 1, Bytes: e.Size, Blocks: ceilDiv(e.Size, r.blockSizeOf(e))}
 }
 
 func (r *root) blockSizeOf(e *store.Entry) int64 { return cmp.Or(max(e.BlockSize, 0), r.blockSize) }
 
-// examine looks at data files as readers and the planner would.
-func (c *census) examine(ctx context.Context, entries []*store.Entry) {
-	files := c.rules.Unordered(entries)
-	for _, f := range files {
-		if f.Type == store.Regular && f.Err != plan.ErrExcluded { //nolint:errorlint // Never wrapped.
-			c.examineFile(ctx, f)
-		}
+func (c *census) examineLzops(ctx context.Context) {
+	for i := range c.lzops {
+		c.examine(ctx, &c.lzops[i])
 	}
-	if c.table == nil && c.only == nil {
-		c.forecast(files)
-	}
+	c.lzops, c.indexes = nil, map[string]store.Entry{}
 }
 
-func (c *census) examineFile(ctx context.Context, f *plan.File) {
-	block, splittable := c.blockSizeOf(f.Entry), true
-	if f.Size > block || !c.rules.Small(f.Size) || mayBeLzop(f.Path) {
-		splittable = c.findTrouble(ctx, f, block)
+// examine looks at a data file as readers would.
+func (c *census) examine(ctx context.Context, e *store.Entry) {
+	block, splittable := c.blockSizeOf(e), true
+	if e.Size > block || !c.rules.Small(e.Size) || mayBeLzop(e.Path) {
+		splittable = c.findTrouble(ctx, e, block)
 	}
-	if splittable || f.Size <= block {
+	if splittable || e.Size <= block {
 		// FileInputFormat lets the last split run a tenth over.
-		c.mapTasks += max(ceilDiv(f.Size-block/10, block), 1)
-		c.tasks.pooled += f.Size
+		c.mapTasks += max(ceilDiv(e.Size-block/10, block), 1)
+		c.tasks.pooled += e.Size
 	} else {
 		c.mapTasks++
 		c.tasks.whole++
@@ -179,5 +206,5 @@ func (c *census) file(ctx context.Context) {
 		}
 		l.addAdvice(&c.advice, actions)
 	})
-	c.markers, c.cases = nil, nil
+	c.markers, c.cases = plan.Markers{}, nil
 }

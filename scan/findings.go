@@ -4,19 +4,17 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format/text"
 	"github.com/bale/bale/internal/storefile"
-	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 )
 
 // findTrouble notes what is wrong with a file's compression, and reports whether it can be split.
 // Like Hadoop, it goes by the suffix.
-func (c *census) findTrouble(ctx context.Context, f *plan.File, block int64) (splittable bool) {
+func (c *census) findTrouble(ctx context.Context, f *store.Entry, block int64) (splittable bool) {
 	found := func(kind Kind, detail string, command []string) {
 		c.cases = append(c.cases, kindCase{kind, Case{c.place.dir.Store.URL(f.Path), f.Size, detail, command}})
 	}
@@ -56,14 +54,13 @@ var (
 const indexLead = 10 * time.Minute
 
 // checkIndex judges an lzop file's index by its size and time, or in a deep scan by its content.
-func (c *census) checkIndex(ctx context.Context, f *plan.File) error {
+func (c *census) checkIndex(ctx context.Context, f *store.Entry) error {
 	s, name := c.place.dir.Store, f.Path+codec.IndexSuffix
-	var index store.Entry
+	index, listed := c.indexes[name]
 	var err error
-	switch at := slices.IndexFunc(f.Sidecars, func(e store.Entry) bool { return e.Path == name }); {
-	case at >= 0:
-		index = f.Sidecars[at]
-	case c.chunked || c.only != nil: // the listing in hand is partial
+	switch {
+	case listed:
+	case c.partial:
 		index, err = s.Stat(ctx, name)
 	default:
 		err = fs.ErrNotExist
@@ -76,7 +73,7 @@ func (c *census) checkIndex(ctx context.Context, f *plan.File) error {
 	case index.Size%8 != 0 || index.Size > codec.MaxIndexSize(f.Size):
 		return errOldIndex
 	case c.opts.Deep && !f.Offline:
-		return parseIndex(ctx, s, *f.Entry, index)
+		return parseIndex(ctx, s, *f, index)
 	case index.ModTime.Before(f.ModTime.Add(-indexLead)):
 		return errOldIndex
 	}

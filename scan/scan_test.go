@@ -181,3 +181,18 @@ func TestLimitsDoNotChangeTheReport(t *testing.T) {
 		t.Errorf("the lists are %v and %v", roomy.ByDirectory, roomy.Trees[0].Children)
 	}
 }
+
+func TestSidecarsGoWithTheirFiles(t *testing.T) {
+	sizes := addFiles(addFiles(map[string]int64{}, "a-%d.csv", 3000, 10), ".a-%d.csv.crc", 3000, 1)
+	sizes["large.csv"], sizes[".large.csv.crc"], sizes[".orphan.csv.crc"] = 100*mib, 1, 1
+	root := tree(t, sizes)
+	r := run(t, Options{}, root)
+	expect(t, root, "forecast", []int64{r.Forecast.FilesRemoved, r.Forecast.BytesRewritten}, "[5999 33000]")
+}
+
+func TestIndexesAreFoundInLittleMemory(t *testing.T) {
+	sizes := addFiles(addFiles(map[string]int64{}, "%d.lzo", 1500, 100), "%d.lzo.index", 1499, 8)
+	root := tree(t, sizes)
+	r := run(t, Options{Limits: work.Limits{Memory: 1}}, root)
+	expect(t, root, "findings", []any{len(r.Findings), r.Findings[0].Count, r.Findings[0].Cases[0].Path}, "[1 1 ./1499.lzo]")
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -41,7 +40,7 @@ func (t *subtree) add(other subtree) {
 
 // visit scans a directory and all below it. The caller holds a worker's token.
 func (r *root) visit(ctx context.Context, p place) subtree {
-	c := &census{root: r, place: p}
+	c := &census{root: r, place: p, indexes: map[string]store.Entry{}}
 	if err := c.take(ctx); ctx.Err() != nil || errors.Is(err, fs.ErrNotExist) && p.depth > 0 {
 		return subtree{} // gone since its parent was listed
 	} else if err != nil {
@@ -122,45 +121,37 @@ func (t *tableTotals) add(other tableTotals) {
 	t.pooled += other.pooled
 }
 
-// take lists the directory. One too large to hold is counted a chunk at a time.
-func (c *census) take(ctx context.Context) error {
-	var held []*store.Entry
+// take lists the directory.
+func (c *census) take(ctx context.Context) (err error) {
+	if c.data && c.table == nil && c.only == nil {
+		c.startForecast()
+	}
 	count := func(page []store.Entry) error {
 		before := c.totals
-		if len(page) > cap(held)-len(held) { // append grows by less, and fresh memory is dear
-			held = slices.Grow(held, max(len(page), 2*len(held)))
-		}
 		for i := range page {
-			if e := &page[i]; c.note(e) {
-				held = append(held, e)
-			}
+			c.note(ctx, &page[i])
 		}
 		c.opts.Progress.Done(c.totals.Files-before.Files, c.totals.Bytes-before.Bytes)
-		if len(held) >= c.chunk {
-			c.chunked = true
-			c.examine(ctx, held)
-			held = nil
-		}
 		return nil
 	}
-	var err error
-	if c.only != nil {
+	if c.partial = c.only != nil; c.partial {
 		err = count(c.only)
 	} else {
 		c.totals.Directories = 1
 		err = c.place.dir.Store.List(ctx, c.place.dir.Path, count)
 	}
 	if err == nil && c.data && c.table == nil {
-		c.table, err = plan.FindTable(ctx, c.place.dir, c.markers)
+		c.table, err = plan.FindTable(ctx, c.place.dir, c.markers.Entries)
 	}
-	c.examine(ctx, held)
+	c.examineLzops(ctx)
+	c.endForecast()
 	c.incomplete = err != nil
 	return err
 }
 
 // findUnfinished reports work that a bale process has begun in the directory and not finished.
 func (c *census) findUnfinished(ctx context.Context) {
-	for _, e := range c.markers {
+	for _, e := range c.markers.Entries {
 		detail := ""
 		if commit.IsDraft(e) {
 			detail = "new files are being written here, or their writer was killed"

@@ -32,8 +32,8 @@ type Reader interface {
 	Traits(ctx context.Context, dir string) (Traits, error)
 	// Stat describes path without following a symbolic link.
 	Stat(ctx context.Context, path string) (Entry, error)
-	// List passes the children of dir to page, in any order, one call at a time. page may keep
-	// the slice.
+	// List passes the children of dir to page, in any order, one call at a time. page may change
+	// the slice but not keep it, since the next page may take its place.
 	List(ctx context.Context, dir string, page func([]Entry) error) error
 	// Open opens the regular file that e describes. Where the store can tell that the file is no
 	// longer that one, Open or a read fails with ErrChanged.

@@ -119,9 +119,18 @@ func (c *scanCommand) scan(ctx context.Context, args []string) (result *scan.Rep
 	}
 	if !c.options.Deep {
 		debug.SetGCPercent(800) // little stays live, and --memory still bounds the heap
+		spareProcessors()
 	}
 	c.options.Limits, c.options.Progress = c.limits, c.progress("Scanning")
 	return scan.Run(ctx, paths, c.options)
+}
+
+// spareProcessors is for work that is nearly all system calls. Unless a processor is idle, the runtime
+// passes that of each long call to another thread, which the kernel often wakes on a busy core.
+func spareProcessors() {
+	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores { // else someone has set a limit
+		runtime.GOMAXPROCS(cores + 2)
+	}
 }
 
 func (c *scanCommand) loadImage(ctx context.Context) (*fsimage.Image, error) {

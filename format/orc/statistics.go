@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"regexp"
 	"strings"
+	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -162,11 +163,13 @@ func mergeBooleans(a, b message) message {
 	return nil
 }
 
-var decimalText = regexp.MustCompile(`^-?\d{1,100}(\.\d{1,100})?([eE][-+]?\d\d?)?$`)
+var decimalText = sync.OnceValue(func() *regexp.Regexp { // long to compile
+	return regexp.MustCompile(`^-?\d{1,100}(\.\d{1,100})?([eE][-+]?\d\d?)?$`)
+})
 
 // parseDecimal returns nil if f is not a decimal number.
 func parseDecimal(f field) *big.Rat {
-	if !decimalText.Match(f.bytes) {
+	if !decimalText().Match(f.bytes) {
 		return nil
 	}
 	r, _ := new(big.Rat).SetString(string(f.bytes))

@@ -128,8 +128,10 @@ func (m *Image) List(ctx context.Context, dir string, page func([]store.Entry) e
 	records, count, err := m.children(number)
 	const pageSize = 4096
 	prefix := strings.TrimSuffix(dir, "/") + "/"
+	entries := make([]store.Entry, min(count, pageSize))
 	for count > 0 && err == nil {
-		entries := make([]store.Entry, min(count, pageSize))
+		entries = entries[:min(count, pageSize)]
+		clear(entries)
 		for i := range entries {
 			var n inode
 			records = n.decode(records)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -30,8 +31,8 @@ func openWithoutLinks(name string, flags int) (int, error) {
 // hide the inodes.
 func (l *listing) read(dir *os.File) (more bool, err error) {
 	const (
-		lengthAt, nameAt = int(unsafe.Offsetof(unix.Dirent{}.Reclen)), int(unsafe.Offsetof(unix.Dirent{}.Name))
-		step             = 64 << 10
+		lengthAt, nameAt     = int(unsafe.Offsetof(unix.Dirent{}.Reclen)), int(unsafe.Offsetof(unix.Dirent{}.Name))
+		step, shortestRecord = 64 << 10, 24
 	)
 	fd, size := int(dir.Fd()), 0
 	for more = true; more && size+step <= len(l.records); {
@@ -44,6 +45,7 @@ func (l *listing) read(dir *os.File) (more bool, err error) {
 		}
 		more, size = n > 0, size+n
 	}
+	l.order = slices.Grow(l.order, size/shortestRecord)
 	for at := 0; at < size; at += int(binary.NativeEndian.Uint16(l.records[at+lengthAt:])) {
 		name := l.records[at+nameAt:]
 		if name = name[:bytes.IndexByte(name, 0)]; string(name) != "." && string(name) != ".." {

@@ -32,22 +32,29 @@ func (s *Store) move(ctx context.Context, from, to string, overwrite bool, hash 
 	}
 	w := source.copyTo(to)
 	w.overwrite, w.hash, w.metadata[metaWrite] = overwrite, hash, source.copyID()
-	var erase func() error
-	if isDraft(from) { // nobody takes a draft over, so its copies need not be open to abortion
-		if err = s.confirmFree(ctx, w); err == nil {
-			err = s.copyObject(ctx, source.Entry, w, path.Dir(from))
-		}
-		erase = func() error { return s.eraseOnly(ctx, source.Entry) }
-	} else {
-		var recordPath string
-		recordPath, err = s.copyInParts(ctx, source.Entry, w, path.Dir(from))
-		erase = func() error { return s.erase(ctx, from, recordPath) }
+	if isDraft(from) {
+		return s.moveDraft(ctx, source.Entry, w)
 	}
+	recordPath, err := s.copyInParts(ctx, source.Entry, w, path.Dir(from))
 	if err != nil {
 		return err
 	}
-	if err := erase(); err != nil {
+	if err := s.erase(ctx, from, recordPath); err != nil {
 		return s.unknown("publish", to, err) // both names exist, as after a crash
+	}
+	return nil
+}
+
+// moveDraft copies in a way that cannot be aborted, since nobody takes a draft over.
+func (s *Store) moveDraft(ctx context.Context, source store.Entry, w write) error {
+	if err := s.confirmFree(ctx, w); err != nil {
+		return err
+	}
+	if err := s.copyObject(ctx, source, w, path.Dir(source.Path)); err != nil {
+		return err
+	}
+	if err := s.eraseOnly(ctx, source); err != nil {
+		return s.unknown("publish", w.path, err)
 	}
 	return nil
 }

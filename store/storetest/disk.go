@@ -175,6 +175,7 @@ func (d *Disk) List(_ context.Context, dir string, page func([]store.Entry) erro
 		entries = append(entries, child.describe(path.Join(dir, name)))
 	}
 	d.mu.Unlock()
+	defer clear(entries) // to catch a caller that keeps them
 	return page(entries)
 }
 

@@ -1,0 +1,28 @@
+package inspect
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/bale/bale/store"
+	"github.com/bale/bale/store/storetest"
+	"github.com/bale/bale/work"
+)
+
+func TestCatKeepsItsOrderInLittleMemory(t *testing.T) {
+	dir := store.Location{Store: storetest.NewDisk(), Path: "/data"}
+	var got, want strings.Builder
+	for i := range 600 {
+		name := fmt.Sprint(i, ".log")
+		if i >= 300 {
+			name = fmt.Sprint("0/", name)
+		}
+		storetest.Put(t, dir.Join(name), name+"\n")
+		want.WriteString(name + "\n")
+	}
+	skipped, err := Cat(t.Context(), &got, []store.Location{dir}, Options{Limits: work.Limits{Memory: 256 << 10}})
+	if err != nil || len(skipped) > 0 || got.String() != want.String() {
+		t.Errorf("%v, %v:\n%s", skipped, err, &got)
+	}
+}
