@@ -309,3 +309,12 @@ func TestDirectoryLargerThanMemory(t *testing.T) {
 		t.Errorf("%d files are as they were and %d skipped, %v", r.UpToDate, len(r.Skipped), err)
 	}
 }
+
+func TestOrphanedSidecarsDoNotMeetANewFile(t *testing.T) {
+	dir := onDisk()
+	paths := fill(t, dir, map[string]string{"a": "new", ".a.gz.crc": "old"})
+	if _, err := Compress(t.Context(), paths, codec.Gzip, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	wantFiles(t, dir, map[string]string{"a": "new", "a.gz": encoded(t, codec.Gzip, "new")})
+}

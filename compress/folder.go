@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bale/bale/commit"
+	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 )
 
@@ -16,6 +17,8 @@ type folder struct {
 	traits store.Traits
 	users  atomic.Int64
 	syncs  *commit.SyncGroup
+	// bare is set if a listing has shown no sidecar, which could be left from an earlier file.
+	bare bool
 
 	once  sync.Once
 	draft *commit.Draft
@@ -42,11 +45,10 @@ func (f *folder) open(ctx context.Context) (*commit.Draft, error) {
 	return f.draft, f.err
 }
 
-// publish gives a file of the draft its name.
-func (f *folder) publish(ctx context.Context, name string, replace bool) error {
-	// On a local disk, the checksums that Hadoop kept for an earlier file would make it reject this one.
-	if f.traits.Parallel == 0 {
-		if err := f.at.Store.Remove(ctx, path.Join(f.at.Path, "."+name+".crc")); err != nil {
+// publish gives a file of the draft its name, which a file had a moment ago if taken is set.
+func (f *folder) publish(ctx context.Context, name string, taken, replace bool) error {
+	if taken || !f.bare {
+		if err := f.removeSidecars(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -54,4 +56,17 @@ func (f *folder) publish(ctx context.Context, name string, replace bool) error {
 		return f.draft.Replace(ctx, name)
 	}
 	return f.draft.Publish(ctx, name)
+}
+
+// removeSidecars keeps those of an earlier file from meeting a new one of its name.
+func (f *folder) removeSidecars(ctx context.Context, name string) error {
+	for _, sidecar := range plan.SidecarNames(name) {
+		// Hadoop reads checksum files only on a local disk.
+		if f.traits.Parallel == 0 || path.Ext(sidecar) != ".crc" {
+			if err := f.at.Store.Remove(ctx, path.Join(f.at.Path, sidecar)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

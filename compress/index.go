@@ -72,7 +72,7 @@ func (t *task) indexOutput(ctx context.Context, index []byte) error {
 		if err := t.stage(ctx, name, index); err != nil {
 			return err
 		}
-		return t.whenDurable(name, func() error { return t.folder.publish(ctx, name, true) })
+		return t.whenDurable(name, func() error { return t.folder.publish(ctx, name, t.result.Replaced > 0, true) })
 	}
 	indexing := &task{folder: t.folder, limits: t.limits, progress: t.progress}
 	defer func() { t.pending = indexing.pending }()

@@ -120,6 +120,7 @@ func (r *runner) walk(ctx context.Context, dir store.Location, root string, give
 		r.skip(dir, err, dir.Path == root)
 		return
 	}
+	f.bare = !l.HasSidecars
 	_ = commit.DiscardDrafts(ctx, dir.Store, l.Markers) // they only take up room
 	wanted := func(e *store.Entry) bool {
 		return ctx.Err() == nil && plan.IsData(e.Name()) && !given[dir.Join(e.Name())] && !r.Filter.Excludes(store.Rel(root, e.Path))

@@ -90,14 +90,7 @@ func (t *task) write(ctx context.Context, out output) error {
 	if err != nil {
 		return err
 	}
-	return t.whenDurable(out.name, func() error {
-		if codec.BySuffix(out.name) == codec.Lzop { // an old index must not meet the new file
-			if err := at.Store.Remove(ctx, at.Path+codec.IndexSuffix); err != nil {
-				return err
-			}
-		}
-		return t.publish(ctx, out.name, size, exists, t.force)
-	})
+	return t.whenDurable(out.name, func() error { return t.publish(ctx, out.name, size, exists, t.force) })
 }
 
 // whenDurable publishes a drafted file now, or leaves that pending if it would cost a flush.
@@ -173,7 +166,7 @@ func (t *task) publish(ctx context.Context, name string, size int64, exists, rep
 	if err := t.checkUnchanged(ctx); err != nil {
 		return err
 	}
-	if err := t.folder.publish(ctx, name, replace); err != nil {
+	if err := t.folder.publish(ctx, name, exists, replace); err != nil {
 		return err
 	}
 	t.result = Result{Files: 1, BytesBefore: t.source.Size, BytesAfter: size, Output: t.folder.at.Join(name).String()}

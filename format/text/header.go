@@ -91,6 +91,9 @@ func (l *layout) examineLines(sample []byte, whole bool, c class, headerLines *i
 	if told && *headerLines == 0 || (!told || c == logName) && startsWithValue(sample) {
 		return nil
 	}
+	if c == logName && !told && whole && isOneLine(sample) { // with no record below it
+		return nil
+	}
 	table := *l
 	t, err := table.parse(sample, whole || len(sample) >= manyBytes && !told, headerLines)
 	if errors.Is(err, errTooWide) && !told {
@@ -112,6 +115,11 @@ func (l *layout) examineLines(sample []byte, whole bool, c class, headerLines *i
 		return needsHeaderFlag("its first line seems to be a header; say so with --header 1, or --header 0 if it is a record")
 	}
 	return nil
+}
+
+func isOneLine(content []byte) bool {
+	line, rest, _ := bytes.Cut(content, []byte("\n"))
+	return len(rest) == 0 && bytes.IndexByte(line, '\r') < 0
 }
 
 // startsWithValue is a quick test that spares most logs from being parsed as tables.

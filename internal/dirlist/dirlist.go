@@ -23,6 +23,8 @@ type Listing struct {
 	Markers []store.Entry
 	// Files and Bytes count the children that are not directories.
 	Files, Bytes int64
+	// HasSidecars is set if any of those is named as a checksum or an index.
+	HasSidecars bool
 
 	memory  int64
 	entries []*store.Entry // those children, unless they are too many
@@ -46,6 +48,7 @@ func (l *Listing) Refresh(ctx context.Context) error {
 			e := &page[i]
 			if markers.Add(e); e.Type != store.Directory {
 				l.Files, l.Bytes, l.entries = l.Files+1, l.Bytes+e.Size, append(l.entries, e)
+				l.HasSidecars = l.HasSidecars || plan.Owner(e.Name()) != e.Name()
 			}
 		}
 		if !l.Whole() {

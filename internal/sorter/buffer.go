@@ -69,7 +69,10 @@ func (b *Buffer) grow(need int) {
 func (b *Buffer) Len() int { return b.records }
 
 // Size returns the memory that the records need, sorting included.
-func (b *Buffer) Size() int64 { return b.bytes + 2*entrySize*int64(b.records) }
+func (b *Buffer) Size() int64 { return b.sortedSize() + entrySize*int64(b.records) }
+
+// sortedSize leaves out the room that only sorting needs.
+func (b *Buffer) sortedSize() int64 { return b.bytes + entrySize*int64(b.records) }
 
 // Reset empties the buffer and keeps its memory.
 func (b *Buffer) Reset() {

@@ -95,7 +95,7 @@ func (w *Writer) Add(partition int, key, value []byte) error {
 
 // Close hands the remaining records over. They stay in memory if that leaves enough for others.
 func (w *Writer) Close() error {
-	s, size := w.sorter, w.buffer.Size()
+	s, size := w.sorter, w.buffer.sortedSize()
 	toDisk := len(w.buffer.spare) > 0 // left over from a spill, so memory is short
 	if !toDisk {
 		if toDisk = s.kept.Add(size) > s.Memory/4*3; toDisk {
