@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"regexp"
 )
 
@@ -19,12 +20,14 @@ type step struct {
 	before  string
 	// restores marks a step after which the tree must hold what it did at the start.
 	restores bool
+	// fileByFile marks a step that writes a file for each file, or needs one that does.
+	fileByFile bool
 }
 
 const compactInPlace = `--min-age 0 --codec zstd`
 
 var steps = []step{
-	{name: "unpack", paths: `"$ARCHIVE" "$SRC"`, restores: true},
+	{name: "unpack", paths: `"$ARCHIVE" "$SRC"`, restores: true, fileByFile: true},
 	{name: "scan", paths: `"$SRC"`},
 	{name: "ls", paths: `"$SRC"`, flags: "-R"},
 	{name: "splits", paths: `"$SRC"`, flags: "--combine --recursive"},
@@ -36,9 +39,9 @@ var steps = []step{
 	{name: "compact --output", paths: `"$SRC" "$WORK/copy"`, command: `bale compact "$SRC" --output "$WORK/copy" --codec zstd`},
 	{name: "compact", paths: `"$SRC"`, flags: compactInPlace},
 	{name: "undo", paths: `"$SRC"`, restores: true},
-	{name: "compress", paths: `"$SRC"`, flags: "--codec lzop"},
-	{name: "index", paths: `"$SRC"`},
-	{name: "decompress", paths: `"$SRC"`, flags: `--force --include '*.lzo'`, restores: true},
+	{name: "compress", paths: `"$SRC"`, flags: "--codec lzop", fileByFile: true},
+	{name: "index", paths: `"$SRC"`, fileByFile: true},
+	{name: "decompress", paths: `"$SRC"`, flags: `--force --include '*.lzo'`, restores: true, fileByFile: true},
 	{name: "vacuum", paths: `"$SRC"`, flags: "--all", before: `bale compact "$SRC" --exclude '*.lzo' ` + compactInPlace},
 }
 
@@ -48,7 +51,10 @@ type tour struct {
 	data dataset
 	// store is a setup that sets $WORK; nil is the local disk.
 	store func(*session) error
-	api   bool
+	// load, if set, fills $SRC in bulk. The tour then leaves out the steps that go file by file, which
+	// would take hours.
+	load func(*session) error
+	api  bool
 }
 
 // run times each step once.
@@ -70,14 +76,23 @@ func (t tour) run(base *session) (map[string]sample, error) {
 		return nil, err
 	}
 	s.set("SRC", s.vars["WORK"]+"/tree")
-	if err := s.run(cleanStart + `rm -f "$ARCHIVE"; bale pack "$IN" "$ARCHIVE" --codec none`); err != nil {
+	if t.load != nil {
+		err = t.load(s)
+	} else {
+		err = s.run(cleanStart + `rm -f "$ARCHIVE"; bale pack "$IN" "$ARCHIVE" --codec none`)
+	}
+	if err != nil {
 		return nil, err
 	}
 	samples := map[string]sample{}
 	for _, next := range steps {
+		if t.load != nil && next.fileByFile {
+			continue
+		}
 		if samples[next.name], err = t.take(s, next); err != nil {
 			return samples, fmt.Errorf("%s: %w", next.name, err)
 		}
+		log.Printf("%s, %s: %s", t.name, next.name, seconds(samples[next.name].Time))
 	}
 	return samples, nil
 }
@@ -91,6 +106,11 @@ func (t tour) take(s *session, next step) (sample, error) {
 	}
 	if err := s.run(next.before); err != nil {
 		return sample{}, err
+	}
+	if t.store == nil { // the kernel may have dropped the files from its cache by now
+		if err := s.run(`find "$WORK" -path "$SRC/*" -type f -exec cat {} + >/dev/null`); err != nil {
+			return sample{}, err
+		}
 	}
 	taken, err := s.stopwatch(script, false)
 	if err == nil && next.restores {

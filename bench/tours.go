@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/bale/bale/commit"
 )
@@ -48,11 +49,17 @@ var tours = []tour{
 	{name: "incompressible", data: noise},
 	{name: "one file of 1 GB", data: hugeFile},
 	{name: "HDFS, 10", data: tenFiles, store: onCluster},
-	{name: "HDFS, 2,000", data: text2000, store: onCluster},
+	{name: "HDFS, 20,000", data: text, store: onCluster},
+	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster},
+	{name: "HDFS, API, 10", data: tenFiles, store: onCluster, api: true},
 	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
+	{name: "HDFS, API, 200,000", data: textTenfold, store: onCluster, load: loadCluster, api: true},
 	{name: "S3, 10", data: tenFiles, store: inBucket},
-	{name: "S3, 2,000", data: text2000, store: inBucket},
+	{name: "S3, 20,000", data: text, store: inBucket},
+	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket},
 	{name: "S3, API, 10", data: tenFiles, store: inBucket, api: true},
+	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
+	{name: "S3, API, 200,000", data: textTenfold, store: inBucket, load: loadBucket, api: true},
 }
 
 func onCluster(s *session) error {
@@ -62,6 +69,16 @@ func onCluster(s *session) error {
 	}
 	return err
 }
+
+func loadCluster(s *session) error {
+	c, err := startHDFS()
+	if err == nil {
+		_, err = c.Call("BulkLoad.copy", s.vars["IN"], strings.TrimPrefix(s.vars["SRC"], c.URL))
+	}
+	return err
+}
+
+func loadBucket(s *session) error { return s.run(`rclone copy "$IN" s3:bench/tour/tree` + rcloneFlags) }
 
 func inBucket(s *session) error {
 	s.set("WORK", "s3://bench/tour")
