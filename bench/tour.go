@@ -76,12 +76,11 @@ func (t tour) run(base *session) (map[string]sample, error) {
 		return nil, err
 	}
 	s.set("SRC", s.vars["WORK"]+"/tree")
-	if t.load != nil {
-		err = t.load(s)
-	} else {
-		err = s.run(cleanStart + `rm -f "$ARCHIVE"; bale pack "$IN" "$ARCHIVE" --codec none`)
+	load := t.load
+	if load == nil {
+		load = func(s *session) error { return s.run(`rm -f "$ARCHIVE"; bale pack "$IN" "$ARCHIVE" --codec none`) }
 	}
-	if err != nil {
+	if err := errors.Join(s.run(cleanStart), load(s)); err != nil {
 		return nil, err
 	}
 	samples := map[string]sample{}

@@ -1,16 +1,10 @@
 package plan
 
 import (
-	"cmp"
-	"crypto/rand"
-	"fmt"
-	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format/text"
 )
 
@@ -32,62 +26,6 @@ func digitsAt(s string) (n int) {
 		n++
 	}
 	return n
-}
-
-// Compare orders names as people do, with numbers by value.
-func Compare(a, b string) int {
-	i := 0
-	for i < min(len(a), len(b)) && a[i] == b[i] {
-		i++
-	}
-	for i > 0 && isDigit(a[i-1]) {
-		i--
-	}
-	for x, y := a[i:], b[i:]; x != "" || y != ""; {
-		m, n := digitsAt(x), digitsAt(y)
-		if m == 0 || n == 0 {
-			if x == "" || y == "" || x[0] != y[0] {
-				return strings.Compare(x, y)
-			}
-			m, n = 1, 1
-		} else if p, q := strings.TrimLeft(x[:m], "0"), strings.TrimLeft(y[:n], "0"); p != q {
-			return cmp.Or(len(p)-len(q), strings.Compare(p, q))
-		}
-		x, y = x[m:], y[n:]
-	}
-	return strings.Compare(a, b)
-}
-
-// AppendSortKey appends bytes that are in the order that Compare gives to their names.
-func AppendSortKey(dst []byte, name string) []byte {
-	for rest := name; rest != ""; {
-		n := digitsAt(rest)
-		if n == 0 {
-			dst, rest = append(dst, rest[0]), rest[1:]
-			continue
-		}
-		number := strings.TrimLeft(rest[:n], "0")
-		dst, rest = append(append(dst, '0', byte(len(number)>>8), byte(len(number))), number...), rest[n:]
-	}
-	return append(append(append(dst, 0), name...), 0)
-}
-
-// sortByName sorts the files of one directory as Compare does. Byte order is much quicker to get,
-// and is usually the same.
-func sortByName(files []*File) {
-	type named struct {
-		name string
-		file *File
-	}
-	list := make([]named, len(files))
-	for i, f := range files {
-		list[i] = named{f.Name(), f}
-	}
-	slices.SortFunc(list, func(a, b named) int { return strings.Compare(a.name, b.name) })
-	slices.SortFunc(list, func(a, b named) int { return Compare(a.name, b.name) })
-	for i, n := range list {
-		files[i] = n.file
-	}
 }
 
 // Outputs carry a tag of outputMark and tagLength letters, so that Hive finds no task number at the
@@ -202,85 +140,4 @@ func kafkaOffset(name string) (partition string, offset uint64, ok bool) {
 	}
 	offset, _ = strconv.ParseUint(m[2], 10, 64) // the largest, if it is too large
 	return m[1], offset, true
-}
-
-// A Namer names the outputs of one directory. Its names sort in the order in which it gives them.
-type Namer struct {
-	// ID is eight lower-case letters that no other run uses.
-	ID    string
-	count int
-}
-
-// Gave reports whether name is that of an output of n's, or of an output that keeps a Hive bucket.
-func (n *Namer) Gave(name string) bool {
-	return strings.Contains(name, outputMark+n.ID) || strings.Contains(name, "_copy_9")
-}
-
-// Name returns the name of an output that starts with the records of first.
-func (n *Namer) Name(first *File, buckets Buckets) string {
-	name, _ := untag(first.Name())
-	stem, suffix := splitName(name, first)
-	tag := n.nextTag()
-	switch b := bucketOf(name); {
-	case b.engine == "Hive" && buckets == KeepBuckets:
-		number, _ := rand.Int(rand.Reader, big.NewInt(100_000)) // never fails
-		return fmt.Sprintf("%s_0_copy_9%05d%s", stem[:digitsAt(stem)], number, suffix)
-	case b.engine == "Hive":
-		stem = strings.Replace(stem, "_", "-", 1)
-	case b.engine == "Presto" && buckets != KeepBuckets:
-		stem = strings.Replace(stem, "_bucket-", "-", 1)
-	case b.engine == "Spark":
-		before, after, _ := strings.Cut(stem, "_"+b.id)
-		if stem, suffix = before, after+suffix; buckets == KeepBuckets {
-			suffix = "_" + b.id + suffix
-		}
-	}
-	const longestName = 255 - len("..index.crc") // leaves room for sidecars
-	if room := longestName - len(outputMark) - tagLength - len(suffix); len(stem) > room {
-		stem = strings.ToValidUTF8(stem[:max(room, 1)], "")
-	}
-	return stem + outputMark + tag + suffix
-}
-
-// Renumber makes a name that another Namer with n's ID has given the next of n's own.
-func (n *Namer) Renumber(name string) string {
-	at := strings.LastIndex(name, outputMark+n.ID)
-	if at < 0 { // it keeps a Hive bucket
-		return name
-	}
-	at += len(outputMark)
-	return name[:at] + n.nextTag() + name[at+tagLength:]
-}
-
-func (n *Namer) nextTag() string {
-	tag := []byte(n.ID + "aaaa")
-	for i, c := len(tag)-1, n.count; c > 0; i, c = i-1, c/26 {
-		tag[i] = 'a' + byte(c%26)
-	}
-	n.count++
-	return string(tag)
-}
-
-// innerCodecs are the names that writers put before a container's suffix, as in x.snappy.parquet.
-var innerCodecs = strings.Fields(".snappy .gz .gzip .zstd .zstandard .zlib .deflate .lz4 .lz4raw .lz4hadoop .lzo .br .brotli .bzip2 .xz")
-
-// splitName returns the stem of a name, and the suffixes that its output needs.
-func splitName(name string, f *File) (stem, suffix string) {
-	if f.Format.Name() == (text.Format{}).Name() {
-		name, _ = text.SplitCodecSuffix(name)
-		stem, suffix = text.SplitSuffix(name)
-		output, _ := codec.Parse(f.Kind.Codec)
-		return stem, suffix + output.Suffix()
-	}
-	stem, suffix = text.SplitSuffix(name)
-	if bare, inner := text.SplitSuffix(stem); slices.Contains(innerCodecs, strings.ToLower(inner)) {
-		switch f.Kind.Codec {
-		case "":
-			return bare, inner + suffix
-		case "none", "null", "uncompressed":
-			return bare, suffix
-		}
-		return bare, "." + f.Kind.Codec + suffix
-	}
-	return stem, suffix
 }

@@ -26,10 +26,10 @@ const (
 
 // A listing is a part of a directory.
 type listing struct {
-	records [1 << offsetBits]byte // which hold the names
 	// order has, for each child, its inode's number above the length and place of its name.
-	order []uint64
-	page  [pageSize]store.Entry
+	order   []uint64
+	page    [pageSize]store.Entry
+	records [1 << offsetBits]byte // which hold the names
 }
 
 var listings = sync.Pool{New: func() any { return new(listing) }}
