@@ -115,25 +115,32 @@ func TestHDFSLocatesBlocksAsHadoopDoes(t *testing.T) {
 	bothProtocols(t, plainCluster(t), func(t *testing.T, c testCluster, root string) {
 		file := c.newDir(root).Join("f")
 		c.call("HdfsFixtures.writeRandom", file.Path, 2500, 3, 1024)
-		var got string
-		// The last replicas are reported a moment after the file is closed.
-		for deadline := time.Now().Add(10 * time.Second); strings.Count(got, "/rack") < 9 && time.Now().Before(deadline); {
-			blocks, err := file.Store.(store.Locator).Blocks(t.Context(), c.inspect(file))
-			c.ok(err)
-			got = ""
-			for _, b := range blocks {
-				var places []string
-				for i, host := range b.Hosts {
-					places = append(places, b.Racks[i]+"/"+host)
-				}
-				slices.Sort(places)
-				got += fmt.Sprintln(b.Offset, b.Length, strings.Join(places, " "))
+		e := c.inspect(file)
+		for _, asked := range []int{1, 100} { // many are found by listing
+			var got string
+			// The last replicas are reported a moment after the file is closed.
+			for deadline := time.Now().Add(10 * time.Second); strings.Count(got, "/rack") < 9 && time.Now().Before(deadline); {
+				blocks, errs := file.Store.(store.Locator).Blocks(t.Context(), slices.Repeat([]*store.Entry{&e}, asked))
+				c.ok(errs.First())
+				got = spellBlocks(blocks[asked-1])
+			}
+			if want := c.call("HdfsFixtures.blocks", file.Path); got != want || !strings.Contains(got, "/rack2/") {
+				t.Errorf("among %d, located as\n%swant\n%s", asked, got, want)
 			}
 		}
-		if want := c.call("HdfsFixtures.blocks", file.Path); got != want || !strings.Contains(got, "/rack2/") {
-			t.Errorf("located as\n%swant\n%s", got, want)
-		}
 	})
+}
+
+func spellBlocks(blocks []store.Block) (text string) {
+	for _, b := range blocks {
+		var places []string
+		for i, host := range b.Hosts {
+			places = append(places, b.Racks[i]+"/"+host)
+		}
+		slices.Sort(places)
+		text += fmt.Sprintln(b.Offset, b.Length, strings.Join(places, " "))
+	}
+	return text
 }
 
 // describe is what Hadoop shows of a file's attributes.

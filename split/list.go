@@ -148,15 +148,14 @@ func stat(ctx context.Context, r Resolver, url string) (store.Store, store.Entry
 
 // complete finds out what a listing does not tell: block locations and indexes.
 func (l *lister) complete(ctx context.Context, files []File) error {
-	stale := make([]error, len(files))
-	errs := store.Each(len(files), max(l.parallel, 1), func(i int) (err error) {
-		f, src := &files[i], files[i].source
-		if locator, ok := src.store.(store.Locator); ok && l.Locate && f.Size > 0 {
-			if f.Blocks, err = locator.Blocks(ctx, src.entry); err != nil {
-				return err
-			}
-			f.Blocks = fitBlocks(f.Blocks, f.Size)
+	if l.Locate {
+		if err := locate(ctx, files); err != nil {
+			return cmp.Or(ctx.Err(), err)
 		}
+	}
+	stale := make([]error, len(files))
+	errs := store.Each(len(files), max(l.parallel, 1), func(i int) error {
+		f := &files[i]
 		c := codec.BySuffix(f.Path)
 		f.Splittable = c.Splittable()
 		if c == codec.Lzop {
@@ -171,6 +170,30 @@ func (l *lister) complete(ctx context.Context, files []File) error {
 		}
 	}
 	return cmp.Or(ctx.Err(), errs.First())
+}
+
+// locate sets the blocks of the files whose stores know them.
+func locate(ctx context.Context, files []File) error {
+	byStore := map[store.Locator][]*File{}
+	for i, f := range files {
+		if locator, ok := f.source.store.(store.Locator); ok && f.Size > 0 {
+			byStore[locator] = append(byStore[locator], &files[i])
+		}
+	}
+	for locator, files := range byStore {
+		entries := make([]*store.Entry, len(files))
+		for i, f := range files {
+			entries[i] = &f.source.entry
+		}
+		blocks, errs := locator.Blocks(ctx, entries)
+		if err := errs.First(); err != nil {
+			return err
+		}
+		for i, f := range files {
+			f.Blocks = fitBlocks(blocks[i], f.Size)
+		}
+	}
+	return nil
 }
 
 // fitBlocks makes blocks tile the listed size, which they may not for a file that is being written.

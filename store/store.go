@@ -178,7 +178,8 @@ type Move struct {
 
 // Locator is implemented by stores that know which hosts hold a file's bytes.
 type Locator interface {
-	Blocks(ctx context.Context, e Entry) ([]Block, error)
+	// Blocks returns those of each file. One whose name another has taken fails with ErrChanged.
+	Blocks(ctx context.Context, files []*Entry) ([][]Block, Errors)
 }
 
 // Flusher is implemented by stores on which many small files are far cheaper to make durable

@@ -51,14 +51,19 @@ func (c *client) Locate(ctx context.Context, name string) (dfs.Status, error) {
 	if err != nil {
 		return status, err
 	}
+	status.Blocks = placesOf(located)
+	return status, located.Err()
+}
+
+func placesOf(located wire.Message) (places []store.Block) {
 	for _, b := range blocksOf(located) {
 		block := store.Block{Offset: b.offset, Length: b.size}
 		for _, r := range b.replicas {
 			dfs.AddReplica(&block, r.id.Text(2), r.info.Text(8))
 		}
-		status.Blocks = append(status.Blocks, block)
+		places = append(places, block)
 	}
-	return status, located.Err()
+	return places
 }
 
 // signatures remember which blocks the files of recent listings had, which halves the calls for

@@ -22,7 +22,7 @@ type Client interface {
 	// Locate is Stat with Blocks and Busy, if the server can tell.
 	Locate(ctx context.Context, path string) (Status, error)
 	// List returns a page of the children of dir whose names sort after the given one. If located
-	// is set they have Busy, provided that it costs no further call.
+	// is set they have Blocks and Busy, provided that it costs no further call.
 	List(ctx context.Context, dir, after string, located bool) (page []Status, more bool, err error)
 	// Open returns the status and content of the file at e's path. Reads stay within its size, and
 	// fail with store.ErrChanged rather than return bytes of another file.
