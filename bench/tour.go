@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"regexp"
+	"slices"
 )
 
 // A step is one command of the tour, which takes a tree at $SRC through all of them. $WORK is the
@@ -20,14 +21,12 @@ type step struct {
 	before  string
 	// restores marks a step after which the tree must hold what it did at the start.
 	restores bool
-	// fileByFile marks a step that writes a file for each file, or needs one that does.
-	fileByFile bool
 }
 
 const compactInPlace = `--min-age 0 --codec zstd`
 
 var steps = []step{
-	{name: "unpack", paths: `"$ARCHIVE" "$SRC"`, restores: true, fileByFile: true},
+	{name: "unpack", paths: `"$ARCHIVE" "$SRC"`, restores: true},
 	{name: "scan", paths: `"$SRC"`},
 	{name: "ls", paths: `"$SRC"`, flags: "-R"},
 	{name: "splits", paths: `"$SRC"`, flags: "--combine --recursive"},
@@ -39,9 +38,9 @@ var steps = []step{
 	{name: "compact --output", paths: `"$SRC" "$WORK/copy"`, command: `bale compact "$SRC" --output "$WORK/copy" --codec zstd`},
 	{name: "compact", paths: `"$SRC"`, flags: compactInPlace},
 	{name: "undo", paths: `"$SRC"`, restores: true},
-	{name: "compress", paths: `"$SRC"`, flags: "--codec lzop", fileByFile: true},
-	{name: "index", paths: `"$SRC"`, fileByFile: true},
-	{name: "decompress", paths: `"$SRC"`, flags: `--force --include '*.lzo'`, restores: true, fileByFile: true},
+	{name: "compress", paths: `"$SRC"`, flags: "--codec lzop"},
+	{name: "index", paths: `"$SRC"`},
+	{name: "decompress", paths: `"$SRC"`, flags: `--force --include '*.lzo'`, restores: true},
 	{name: "vacuum", paths: `"$SRC"`, flags: "--all", before: `bale compact "$SRC" --exclude '*.lzo' ` + compactInPlace},
 }
 
@@ -51,10 +50,11 @@ type tour struct {
 	data dataset
 	// store is a setup that sets $WORK; nil is the local disk.
 	store func(*session) error
-	// load, if set, fills $SRC in bulk. The tour then leaves out the steps that go file by file, which
-	// would take hours.
+	// load, if set, fills $SRC in bulk, in place of unpack.
 	load func(*session) error
-	api  bool
+	// without names the steps that would take hours.
+	without []string
+	api     bool
 }
 
 // run times each step once.
@@ -85,7 +85,7 @@ func (t tour) run(base *session) (map[string]sample, error) {
 	}
 	samples := map[string]sample{}
 	for _, next := range steps {
-		if t.load != nil && next.fileByFile {
+		if slices.Contains(t.without, next.name) {
 			continue
 		}
 		if samples[next.name], err = t.take(s, next); err != nil {

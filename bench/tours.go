@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bale/bale/commit"
@@ -37,6 +38,13 @@ func writePartitions(_ *session, root string) error {
 	})
 }
 
+var (
+	// fileByFile write a file for each file, or need a step that does.
+	fileByFile = []string{"unpack", "compress", "index", "decompress"}
+	// inPlace list versions, for which SeaweedFS walks the whole directory each time.
+	inPlace = []string{"compact", "undo", "vacuum"}
+)
+
 var tours = []tour{
 	{name: "10 files", data: tenFiles},
 	{name: "20,000", data: text},
@@ -50,16 +58,16 @@ var tours = []tour{
 	{name: "one file of 1 GB", data: hugeFile},
 	{name: "HDFS, 10", data: tenFiles, store: onCluster},
 	{name: "HDFS, 20,000", data: text, store: onCluster},
-	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster},
+	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster, without: fileByFile},
 	{name: "HDFS, API, 10", data: tenFiles, store: onCluster, api: true},
 	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
-	{name: "HDFS, API, 200,000", data: textTenfold, store: onCluster, load: loadCluster, api: true},
+	{name: "HDFS, API, 200,000", data: textTenfold, store: onCluster, load: loadCluster, without: fileByFile, api: true},
 	{name: "S3, 10", data: tenFiles, store: inBucket},
 	{name: "S3, 20,000", data: text, store: inBucket},
-	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket},
+	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, without: slices.Concat(inPlace, fileByFile)},
 	{name: "S3, API, 10", data: tenFiles, store: inBucket, api: true},
 	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
-	{name: "S3, API, 200,000", data: textTenfold, store: inBucket, load: loadBucket, api: true},
+	{name: "S3, API, 200,000", data: textTenfold, store: inBucket, load: loadBucket, without: slices.Concat(inPlace, fileByFile), api: true},
 }
 
 func onCluster(s *session) error {

@@ -119,8 +119,7 @@ func (s *Store) Retire(ctx context.Context, moves []store.Move) store.Errors {
 // confirmRetired finds out what the deletes did, and uncovers a newer object that one has hidden.
 // It returns an element for each move.
 func (s *Store) confirmRetired(ctx context.Context, moves []store.Move, retains bool, reply func(i int) error) store.Errors {
-	ctx, cancel := afterwards(ctx)
-	defer cancel()
+	ctx = context.WithoutCancel(ctx) // with no deadline but each request's, since the batch may be large
 	b, outcomes := s.newBatch(moves), make(store.Errors, len(moves))
 	b.step(ctx, func(i int, h *history) ([]deletion, error) {
 		e := moves[i].File

@@ -46,7 +46,7 @@ func (s *Store) outcome(ctx context.Context, w write, err error, over bool) erro
 	return s.unknown("write", w.path, err)
 }
 
-// afterwards returns a context for tidying up, which must happen even after an interrupt.
+// afterwards returns a context for a few requests that tidy up, which must happen even after an interrupt.
 func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 }
