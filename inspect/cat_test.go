@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -24,5 +25,11 @@ func TestCatKeepsItsOrderInLittleMemory(t *testing.T) {
 	skipped, err := Cat(t.Context(), &got, []store.Location{dir}, Options{Limits: work.Limits{Memory: 256 << 10}})
 	if err != nil || len(skipped) > 0 || got.String() != want.String() {
 		t.Errorf("%v, %v:\n%s", skipped, err, &got)
+	}
+
+	t.Setenv("TMPDIR", t.TempDir()+"/missing")
+	skipped, err = Cat(t.Context(), io.Discard, []store.Location{dir}, Options{Limits: work.Limits{Memory: 64 << 10}})
+	if err != nil || len(skipped) != 1 || !skipped[0].Failed || !strings.Contains(skipped[0].Reason, "TMPDIR") {
+		t.Errorf("with nowhere to sort: %v, %v", skipped, err)
 	}
 }

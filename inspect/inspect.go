@@ -69,6 +69,8 @@ func (o Options) targets(ctx context.Context, paths []store.Location, yield func
 func (o Options) below(ctx context.Context, dir target, yield func(target) bool) bool {
 	l, err := dirlist.Read(ctx, dir.location(), o.OrDefault().Memory)
 	switch {
+	case errors.Is(err, fs.ErrNotExist): // gone since its parent was listed
+		return true
 	case err != nil:
 	case archive.Is(ctx, l.Dir, l.Markers):
 		return yield(asArchive(ctx, dir))
@@ -83,7 +85,7 @@ func (o Options) below(ctx context.Context, dir target, yield func(target) bool)
 		})
 	}
 	if dir.err = err; err != nil {
-		return errors.Is(err, fs.ErrNotExist) || !errors.Is(err, fs.SkipAll) && ctx.Err() == nil && yield(dir)
+		return !errors.Is(err, fs.SkipAll) && ctx.Err() == nil && yield(dir)
 	}
 	for _, e := range l.Subdirectories() {
 		if plan.IsData(e.Name()) && !o.below(ctx, target{store: dir.store, File: &plan.File{Entry: &e}}, yield) {
