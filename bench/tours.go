@@ -67,7 +67,6 @@ var tours = []tour{
 	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, without: slices.Concat(inPlace, fileByFile)},
 	{name: "S3, API, 10", data: tenFiles, store: inBucket, api: true},
 	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
-	{name: "S3, API, 200,000", data: textTenfold, store: inBucket, load: loadBucket, without: slices.Concat(inPlace, fileByFile), api: true},
 }
 
 func onCluster(s *session) error {
