@@ -61,7 +61,6 @@ var tours = []tour{
 	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster, without: fileByFile},
 	{name: "HDFS, API, 10", data: tenFiles, store: onCluster, api: true},
 	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
-	{name: "HDFS, API, 200,000", data: textTenfold, store: onCluster, load: loadCluster, without: fileByFile, api: true},
 	{name: "S3, 10", data: tenFiles, store: inBucket},
 	{name: "S3, 20,000", data: text, store: inBucket},
 	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, without: slices.Concat(inPlace, fileByFile)},
