@@ -2,6 +2,7 @@ package archive
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"strings"
@@ -43,6 +44,21 @@ func TestRemovalLeavesWhatCompactionWould(t *testing.T) {
 		if result, err := Pack(t.Context(), src.Join(inTable), dir.Join("y.har"), removeAtOnce); err == nil && !work.AnyFailed(result.Skipped) {
 			t.Errorf("packing %s did not fail: %+v", inTable, result)
 		}
+	}
+	left.expect(t, storetest.Files(t, src))
+}
+
+func TestRemovalLeavesTheSidecarsOfWhatItLeavesInALargeDirectory(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	dir, left := tempDir(t), tree{}
+	for i := range 1500 {
+		left[fmt.Sprintf("%d.tmp", i)], left[fmt.Sprintf(".%d.tmp.crc", i)] = "", ""
+	}
+	src := left.write(t, tree{"finished": "1"}.write(t, dir.Join("src")))
+	options := removeAtOnce
+	options.Limits = work.Limits{Jobs: 4, Memory: 32 << 20}
+	if result, err := Pack(t.Context(), src, dir.Join("x.har"), options); err != nil || result.Removed != 1 {
+		t.Fatalf("removed %d: %v", result.Removed, err)
 	}
 	left.expect(t, storetest.Files(t, src))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/format"
+	"github.com/bale/bale/internal/dirlist"
 	"github.com/bale/bale/plan"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/work"
@@ -22,8 +23,8 @@ type screen struct {
 	*survey
 	rules   plan.Rules
 	session commit.Options
-	// most is how many children of one directory are judged together.
-	most int
+	// memory is what the listing of one directory may take.
+	memory int64
 }
 
 func newScreen(ctx context.Context, s *survey, session commit.Options, jobs int) (*screen, error) {
@@ -32,8 +33,7 @@ func newScreen(ctx context.Context, s *survey, session commit.Options, jobs int)
 	} else if table != nil {
 		return nil, fmt.Errorf("%s: %s (its root is %s)", s.root, table.Reason(), s.root.Store.URL(table.Root))
 	}
-	const entryCost = 2 << 10
-	c := &screen{survey: s, session: session, most: int(max(s.options.Memory/int64(4*jobs*entryCost), 1024))}
+	c := &screen{survey: s, session: session, memory: s.options.Memory / int64(2*jobs)}
 	c.rules = plan.Rules{TargetSize: math.MaxInt64, InPlace: true, Buckets: plan.NoBuckets}
 	if age := cmp.Or(s.options.Remove.MinAge, plan.DefaultMinAge); age > 0 {
 		c.rules.Cutoff = time.Now().Add(-age)
@@ -44,8 +44,8 @@ func newScreen(ctx context.Context, s *survey, session commit.Options, jobs int)
 // list is store.Reader's List, with the files inspected.
 func (c *screen) list(ctx context.Context, path string, page func([]store.Entry) error) error {
 	dir := store.Location{Store: c.root.Store, Path: path}
-	children, markers, err := c.look(ctx, dir)
-	if err == nil && slices.ContainsFunc(markers, commit.IsState) {
+	l, err := dirlist.Read(ctx, dir, c.memory)
+	if err == nil && slices.ContainsFunc(l.Markers, commit.IsState) {
 		var session *commit.Session // which finishes what was interrupted
 		if session, err = commit.Begin(ctx, dir, c.session); errors.Is(err, store.ErrLocked) {
 			c.leave(path, &format.Refusal{Reason: store.ErrLocked.Error(), NeedsDecision: true})
@@ -54,7 +54,7 @@ func (c *screen) list(ctx context.Context, path string, page func([]store.Entry)
 			err = session.Close(ctx)
 		}
 		if err == nil {
-			children, markers, err = c.look(ctx, dir)
+			err = l.Refresh(ctx)
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) { // in a bucket, a directory goes with its last file
@@ -62,58 +62,29 @@ func (c *screen) list(ctx context.Context, path string, page func([]store.Entry)
 	} else if err != nil {
 		return err
 	}
-	table, err := plan.FindTable(ctx, dir, markers)
+	table, err := plan.FindTable(ctx, dir, l.Markers)
 	if err != nil {
 		return err
 	} else if table != nil {
 		c.leave(path, &format.Refusal{Reason: table.Reason(), NeedsDecision: path == c.root.Path})
 		return nil
 	}
-	if err := plan.JobInFlight(markers, time.Now()); err != nil {
+	if err := plan.JobInFlight(l.Markers, time.Now()); err != nil {
 		c.leave(path, err)
 		return nil
 	}
-	if len(children) <= c.most {
-		return page(c.judge(ctx, children, markers))
+	if err := page(l.Subdirectories()); err != nil {
+		return err
 	}
-	return dir.Store.List(ctx, path, func(some []store.Entry) error { return page(c.judge(ctx, some, markers)) })
+	return l.Rounds(ctx, func(files []*store.Entry) error { return page(c.judge(ctx, files)) })
 }
 
-// look returns the children of dir, unless there are more than most, and those that bear on others.
-func (c *screen) look(ctx context.Context, dir store.Location) (children, markers []store.Entry, err error) {
-	var found plan.Markers
-	err = dir.Store.List(ctx, dir.Path, func(page []store.Entry) error {
-		if len(children) <= c.most {
-			children = append(children, page...)
-		}
-		for i, e := range page {
-			if found.Add(&page[i]); plan.MarksInvalidTail(e) {
-				markers = append(markers, e)
-			}
-		}
-		return nil
-	})
-	return children, append(markers, found.Entries...), err
-}
-
-// judge returns the directories among children, and the files that may be taken. Unlike compaction
-// it takes hidden files and sidecars too, since the archive keeps them as they are.
-func (c *screen) judge(ctx context.Context, children, markers []store.Entry) (taken []store.Entry) {
-	var files, related []*store.Entry
-	for i := range children {
-		if e := &children[i]; e.Type == store.Directory {
-			taken = append(taken, *e)
-		} else if related = append(related, e); c.selects(e) {
-			files = append(files, e)
-		}
-	}
-	for i, e := range markers {
-		if plan.MarksInvalidTail(e) {
-			related = append(related, &markers[i])
-		}
-	}
+// judge returns those of a round's files that may be taken. Unlike compaction it takes hidden files
+// and sidecars too, since the archive keeps them as they are.
+func (c *screen) judge(ctx context.Context, round []*store.Entry) (taken []store.Entry) {
+	files := slices.DeleteFunc(slices.Clone(round), func(e *store.Entry) bool { return !c.selects(e) })
 	why := map[string]error{} // by name
-	for _, f := range c.rules.Files(related) {
+	for _, f := range c.rules.Files(round) {
 		if f.Err != nil {
 			why[f.Name()] = f.Err
 		}

@@ -248,11 +248,9 @@ func (r *runner) spendBudget(ctx context.Context, start time.Time) {
 			return false
 		}
 		forecaster := r.rules.Forecaster(nil)
-		r.log.failDir(ctx, l.Dir, l.Rounds(ctx, func(entries []*store.Entry) error {
-			for _, e := range entries {
-				if plan.IsData(e.Name()) {
-					forecaster.Add(e)
-				}
+		r.log.failDir(ctx, l.Dir, l.Each(ctx, func(e *store.Entry) error {
+			if plan.IsData(e.Name()) {
+				forecaster.Add(e)
 			}
 			return nil
 		}))

@@ -122,12 +122,10 @@ func (r *runner) walk(ctx context.Context, dir store.Location, root string, give
 	}
 	f.bare = !l.HasSidecars
 	_ = commit.DiscardDrafts(ctx, dir.Store, l.Markers) // they only take up room
-	wanted := func(e *store.Entry) bool {
-		return ctx.Err() == nil && plan.IsData(e.Name()) && !given[dir.Join(e.Name())] && !r.Filter.Excludes(store.Rel(root, e.Path))
-	}
+	due := func(name string) bool { return ctx.Err() == nil && !given[dir.Join(name)] }
 	if err := l.Rounds(ctx, func(entries []*store.Entry) error {
 		for _, file := range plan.DataFiles(entries) {
-			if wanted(file.Entry) && r.Filter.Selects(store.Rel(root, file.Path)) && (r.only == codec.None || r.only == codec.BySuffix(file.Name())) {
+			if due(file.Name()) && r.Filter.Selects(store.Rel(root, file.Path)) && (r.only == codec.None || r.only == codec.BySuffix(file.Name())) {
 				r.start(ctx, f, *file.Entry, false)
 			}
 		}
@@ -137,7 +135,7 @@ func (r *runner) walk(ctx context.Context, dir store.Location, root string, give
 	}
 	r.leave(ctx, f)
 	for _, e := range l.Subdirectories() {
-		if wanted(&e) {
+		if due(e.Name()) && plan.IsData(e.Name()) && !r.Filter.Excludes(store.Rel(root, e.Path)) {
 			r.walk(ctx, dir.Join(e.Name()), root, given)
 		}
 	}

@@ -36,8 +36,7 @@ type Forecaster struct {
 	kinds map[groupKey]*kind
 	// latest is the kind of the last file, which the next most likely shares.
 	latest *kind
-	// newest holds the last file so far of each partition that Kafka Connect writes.
-	newest map[string]offsetFile
+	newest newestOffsets
 }
 
 // A kind is the files that might be merged together.
@@ -51,30 +50,22 @@ type kind struct {
 	others    int
 }
 
-type offsetFile struct {
-	*File
-	offset uint64
-}
-
 // Forecaster starts a forecast. verdict, unless nil, is called once for each file, with the reason if
 // it would be left. It must not keep the entry.
 func (r *Rules) Forecaster(verdict func(e *store.Entry, left error)) *Forecaster {
 	if verdict == nil {
 		verdict = func(*store.Entry, error) {}
 	}
-	return &Forecaster{rules: r, verdict: verdict, kinds: map[groupKey]*kind{}, newest: map[string]offsetFile{}}
+	return &Forecaster{rules: r, verdict: verdict, kinds: map[groupKey]*kind{}, newest: newestOffsets{}}
 }
 
 // Add takes a file whose name passes IsData. It does not keep e.
 func (f *Forecaster) Add(e *store.Entry) {
 	name := e.Name()
-	if partition, offset, ok := kafkaOffset(name); ok {
-		if earlier := f.newest[partition]; offset >= earlier.offset {
-			if f.newest[partition] = (offsetFile{detach(e), offset}); earlier.File == nil {
-				return
-			}
-			e, name = earlier.Entry, earlier.Name()
-		}
+	if displaced, held := f.newest.offer(name, func() *File { return detach(e) }); displaced != nil {
+		e, name = displaced.Entry, displaced.Name()
+	} else if held {
+		return
 	}
 	left := f.rules.screen(&File{Entry: e}, name)
 	name, tagged := untag(name)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -51,6 +52,18 @@ func TestForecastAgreesWithGroups(t *testing.T) {
 			t.Fatalf("got %v and %d bytes,\nwant %v and %d", got, forecast.Rewritten, want, rewritten)
 		}
 	})
+}
+
+func TestMarkersKeepOneFileOfATablesLog(t *testing.T) {
+	var markers plan.Markers
+	for i := range 3000 {
+		markers.Add(&store.Entry{Path: fmt.Sprintf("/t/_committed_%d", i)})
+	}
+	markers.Add(&store.Entry{Path: "/t/_tmp.000000_0"})
+	table, err := plan.FindTable(t.Context(), store.Location{Path: "/t"}, markers.Entries)
+	if err != nil || table == nil || len(markers.Entries) != 2 || plan.JobInFlight(markers.Entries, time.Now()) == nil {
+		t.Errorf("got %v, %v from %d markers", table, err, len(markers.Entries))
+	}
 }
 
 func TestMarkersFindATableAmongLookalikes(t *testing.T) {

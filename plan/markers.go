@@ -7,13 +7,17 @@ import (
 	"github.com/bale/bale/store"
 )
 
-const hiddenMarkers = `\.bale|\.hoodie.*|\.regioninfo|_(master)?index|_metadata|_(started|committed)_.*|` + scratch
+const (
+	// hiddenTableFiles is a quick test that passes every hidden file by which a layout is recognised.
+	hiddenTableFiles = `\.hoodie.*|\.regioninfo|_(master)?index|_metadata|_(started|committed)_.*`
+	signsOfWork      = `\.bale|` + scratch
+)
 
 // Markers gathers those children of a directory that may mark a table or a job in flight: all its
 // subdirectories, and a few files. The zero value is ready for use.
 type Markers struct {
 	Entries []store.Entry
-	// seen holds the patterns that data files have matched. A table may have millions that do.
+	// seen holds the patterns that files have matched. A table may have millions that do.
 	seen []string
 }
 
@@ -22,7 +26,7 @@ func (m *Markers) Add(e *store.Entry) {
 	switch name := e.Name(); {
 	case e.Type == store.Directory:
 	case store.Hidden(name) || name[0] == '-':
-		if strings.HasSuffix(name, ".crc") || !marked(hiddenMarkers, *e) {
+		if strings.HasSuffix(name, ".crc") || !marked(signsOfWork, *e) && (!marked(hiddenTableFiles, *e) || !m.isFirstOfPattern(e)) {
 			return
 		}
 	case !mayBeTableFile(name) || !m.isFirstOfPattern(e):

@@ -128,16 +128,3 @@ func bucketOf(name string) bucket {
 func isHiveCopy(name string) bool {
 	return digitsAt(name) > 0 && strings.Contains(name, "_copy_9") && patterns(`\d+_0_copy_9\d{5}(\..*)?`).MatchString(name)
 }
-
-// kafkaOffset reads a name that Kafka Connect gives, of a topic's partition and an offset.
-func kafkaOffset(name string) (partition string, offset uint64, ok bool) {
-	if !strings.Contains(name, "+") {
-		return "", 0, false
-	}
-	m := patterns(`(.+?\+\d+)\+(?:\d+\+)?(\d+)(\..*)?`).FindStringSubmatch(name)
-	if _, tagged := untag(name); tagged || m == nil {
-		return "", 0, false
-	}
-	offset, _ = strconv.ParseUint(m[2], 10, 64) // the largest, if it is too large
-	return m[1], offset, true
-}

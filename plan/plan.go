@@ -101,8 +101,8 @@ func SidecarNames(name string) []string {
 
 const validLength = ".valid-length"
 
-// MarksInvalidTail reports whether e is the sidecar by which Flink says that a file's end is invalid.
-func MarksInvalidTail(e store.Entry) bool { return strings.HasSuffix(e.Path, validLength) }
+// marksInvalidTail reports whether e is the sidecar by which Flink says that a file's end is invalid.
+func marksInvalidTail(e store.Entry) bool { return strings.HasSuffix(e.Path, validLength) }
 
 // The reasons why files are left.
 var (
@@ -150,15 +150,18 @@ func DataFiles(children []*store.Entry) []*File {
 
 // Files is DataFiles, with Err set for the files that their metadata rules out.
 func (r *Rules) Files(children []*store.Entry) []*File {
-	files, family := DataFiles(children), ""
+	files, family, newest := DataFiles(children), "", newestOffsets{}
 	for _, f := range files {
 		name := f.Name()
 		if next := Family(name); next != family { // neighbours share one string
 			family = next
 		}
 		f.Family, f.Err = family, r.screen(f, name)
+		newest.offer(name, func() *File { return f })
 	}
-	markNewestOffsets(files)
+	for _, f := range newest {
+		f.Err = errOffsets
+	}
 	return files
 }
 
@@ -188,7 +191,7 @@ func (r *Rules) Untouchable(f *File) error {
 		return errOffline
 	case slices.Contains(unfinishedSuffixes, path.Ext(name)) || strings.Contains(name, ".inprogress."):
 		return errUnfinished
-	case slices.ContainsFunc(f.Sidecars, MarksInvalidTail):
+	case slices.ContainsFunc(f.Sidecars, marksInvalidTail):
 		return errInvalidTail
 	case r.InPlace && f.Links > 1:
 		return errLinked
@@ -216,20 +219,6 @@ func Unclosed(e *store.Entry, assumeClosed bool) error {
 		return errMaybeBusy
 	}
 	return nil
-}
-
-// markNewestOffsets leaves the last file that Kafka Connect wrote for each topic and partition.
-func markNewestOffsets(files []*File) {
-	newest := map[string]*File{}
-	offsets := map[string]uint64{}
-	for _, f := range files {
-		if partition, offset, ok := kafkaOffset(f.Name()); ok && offset >= offsets[partition] {
-			newest[partition], offsets[partition] = f, offset
-		}
-	}
-	for _, f := range newest {
-		f.Err = errOffsets
-	}
 }
 
 // jobLife is how long a job's scratch directory is taken as a sign that it is still running.

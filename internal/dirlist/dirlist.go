@@ -73,6 +73,27 @@ func (l *Listing) Most() int64 { return max(l.memory/2/EntryCost, 64) }
 // Whole reports whether all the files fit in one round.
 func (l *Listing) Whole() bool { return l.Files <= l.Most() }
 
+// Each calls do with every file, in any order. do must not keep it.
+func (l *Listing) Each(ctx context.Context, do func(*store.Entry) error) error {
+	if l.Whole() {
+		for _, e := range l.entries {
+			if err := do(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	// Listing again spares the callers who need only markers from storing the files.
+	return l.Dir.Store.List(ctx, l.Dir.Path, func(page []store.Entry) (err error) {
+		for i := 0; i < len(page) && err == nil; i++ {
+			if page[i].Type != store.Directory {
+				err = do(&page[i])
+			}
+		}
+		return err
+	})
+}
+
 // Rounds calls do with the files of each range of names, the ranges in the order of plan.Compare. A
 // sidecar is in the same round as its file, and nothing that do writes is in a later one.
 func (l *Listing) Rounds(ctx context.Context, do func([]*store.Entry) error) error {
@@ -106,20 +127,12 @@ func (l *Listing) Rounds(ctx context.Context, do func([]*store.Entry) error) err
 	return cmp.Or(do(round), ctx.Err())
 }
 
-// sortInto lists the files again, so that callers who need only markers never pay for sorting. A key
-// is that of the file's owner, a slash and its own name.
+// sortInto adds the files to sorted. A key is that of the file's owner, a slash and its own name.
 func (l *Listing) sortInto(ctx context.Context, sorted *sorter.Single, codec *entrycodec.Codec) error {
 	var key, value []byte
-	return l.Dir.Store.List(ctx, l.Dir.Path, func(page []store.Entry) error {
-		for i := range page {
-			if e := &page[i]; e.Type != store.Directory {
-				key = append(append(plan.AppendSortKey(key[:0], plan.Owner(e.Name())), '/'), e.Name()...)
-				value = codec.Append(value[:0], e)
-				if err := sorted.Add(key, value); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+	return l.Each(ctx, func(e *store.Entry) error {
+		key = append(append(plan.AppendSortKey(key[:0], plan.Owner(e.Name())), '/'), e.Name()...)
+		value = codec.Append(value[:0], e)
+		return sorted.Add(key, value)
 	})
 }

@@ -51,19 +51,23 @@ func (c *client) Locate(ctx context.Context, name string) (dfs.Status, error) {
 	if err != nil {
 		return status, err
 	}
-	status.Blocks = placesOf(located)
+	status.Blocks = placesOf(located.Raw())
 	return status, located.Err()
 }
 
-func placesOf(located wire.Message) (places []store.Block) {
-	for _, b := range blocksOf(located) {
-		block := store.Block{Offset: b.offset, Length: b.size}
-		for _, r := range b.replicas {
-			dfs.AddReplica(&block, r.id.Text(2), r.info.Text(8))
+// placesOf returns a decoder of an encoded LocatedBlocksProto.
+func placesOf(encoded []byte) func() ([]store.Block, error) {
+	return func() (places []store.Block, _ error) {
+		located := wire.Parse(encoded)
+		for _, b := range blocksOf(located) {
+			block := store.Block{Offset: b.offset, Length: b.size}
+			for _, r := range b.replicas {
+				dfs.AddReplica(&block, r.id.Text(2), r.info.Text(8))
+			}
+			places = append(places, block)
 		}
-		places = append(places, block)
+		return places, located.Err()
 	}
-	return places
 }
 
 // signatures remember which blocks the files of recent listings had, which halves the calls for

@@ -150,7 +150,7 @@ func (c *client) List(ctx context.Context, dir, after string, located bool) ([]d
 	var page []dfs.Status
 	for m := range listing.Messages(1) {
 		status := statusOf(dir, m)
-		status.Blocks = placesOf(m.Message(12))
+		status.Blocks = placesOf(m.Bytes(12))
 		if page = append(page, status); status.Busy == store.BusyNo {
 			c.listed.remember(status.Entry, m.Message(12))
 		}

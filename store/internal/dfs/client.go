@@ -61,7 +61,8 @@ type joiner interface {
 // A Status is what the NameNode knows of a file or directory. Extra is left empty.
 type Status struct {
 	store.Entry
-	Blocks        []store.Block
+	// Blocks, if set, says where the file's bytes are. Most callers are spared the decoding.
+	Blocks        func() ([]store.Block, error)
 	ErasureCoding string // the policy's name
 	StoragePolicy uint8
 	HasACL        bool

@@ -13,8 +13,10 @@ import (
 func (s *Store) Blocks(ctx context.Context, files []*store.Entry) ([][]store.Block, store.Errors) {
 	blocks := make([][]store.Block, len(files))
 	return blocks, s.survey(ctx, pathsOf(files), true, func(i int, now Status, err error) error {
-		if blocks[i] = now.Blocks; err == nil && now.ID != files[i].ID {
+		if err == nil && now.ID != files[i].ID {
 			err = store.ErrChanged
+		} else if err == nil && now.Blocks != nil {
+			blocks[i], err = now.Blocks()
 		}
 		return s.fail(files[i].Path, err)
 	})

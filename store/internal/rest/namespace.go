@@ -103,13 +103,15 @@ func (c *Client) Locate(ctx context.Context, name string) (dfs.Status, error) {
 	if open := reply.LocatedBlocks.IsUnderConstruction; open != nil {
 		status.Busy = dfs.Busy(*open)
 	}
+	var blocks []store.Block
 	for _, b := range reply.LocatedBlocks.LocatedBlocks {
 		block := store.Block{Offset: b.StartOffset, Length: b.Block.NumBytes}
 		for _, node := range b.Locations {
 			dfs.AddReplica(&block, node.HostName, node.NetworkLocation)
 		}
-		status.Blocks = append(status.Blocks, block)
+		blocks = append(blocks, block)
 	}
+	status.Blocks = func() ([]store.Block, error) { return blocks, nil }
 	return status, blocksErr
 }
 
