@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
@@ -18,7 +19,9 @@ type step struct {
 	paths, flags string
 	// command replaces "bale NAME PATHS FLAGS".
 	command string
-	before  string
+	// call replaces NAME in "api NAME PATHS".
+	call   string
+	before string
 	// restores marks a step after which the tree must hold what it did at the start.
 	restores bool
 }
@@ -44,6 +47,14 @@ var steps = []step{
 	{name: "vacuum", paths: `"$SRC"`, flags: "--all", before: `bale compact "$SRC" --exclude '*.lzo' ` + compactInPlace},
 }
 
+// withoutUndo is the tour of a store that retains nothing, on which compacting in place comes last.
+var withoutUndo = append(without(steps, "compact", "undo", "vacuum"),
+	step{name: "compact", paths: `"$SRC"`, flags: compactInPlace + ` --keep 0 --exclude '*.lzo'`, call: "compact --keep 0"})
+
+func without(all []step, names ...string) []step {
+	return slices.DeleteFunc(slices.Clone(all), func(s step) bool { return slices.Contains(names, s.name) })
+}
+
 // A tour is one column of the table: a dataset on a store, through the command or the Go API.
 type tour struct {
 	name string
@@ -52,9 +63,9 @@ type tour struct {
 	store func(*session) error
 	// load, if set, fills $SRC in bulk, in place of unpack.
 	load func(*session) error
-	// without names the steps that would take hours.
-	without []string
-	api     bool
+	// steps, if set, are taken in place of all.
+	steps []step
+	api   bool
 }
 
 // run times each step once.
@@ -84,14 +95,14 @@ func (t tour) run(base *session) (map[string]sample, error) {
 		return nil, err
 	}
 	samples := map[string]sample{}
-	for _, next := range steps {
-		if slices.Contains(t.without, next.name) {
-			continue
-		}
+	if t.steps == nil {
+		t.steps = steps
+	}
+	for _, next := range t.steps {
 		if samples[next.name], err = t.take(s, next); err != nil {
 			return samples, fmt.Errorf("%s: %w", next.name, err)
 		}
-		log.Printf("%s, %s: %s", t.name, next.name, seconds(samples[next.name].Time))
+		log.Printf("%s, %s: %s", t.name, next.name, cellOf(samples[next.name]))
 	}
 	return samples, nil
 }
@@ -99,7 +110,7 @@ func (t tour) run(base *session) (map[string]sample, error) {
 func (t tour) take(s *session, next step) (sample, error) {
 	script := next.command
 	if t.api {
-		script = fmt.Sprintf("api '%s' %s", next.name, next.paths)
+		script = fmt.Sprintf("api '%s' %s", cmp.Or(next.call, next.name), next.paths)
 	} else if script == "" {
 		script = fmt.Sprintf("bale %s %s %s", next.name, next.paths, next.flags)
 	}
@@ -139,13 +150,16 @@ func runTours(base *session, wanted *regexp.Regexp) (failures error) {
 	for _, next := range steps {
 		cells := []string{"`" + next.name + "`"}
 		for _, samples := range columns {
-			cell := ""
-			if taken := samples[next.name]; taken.Time > 0 {
-				cell = fmt.Sprintf("%s, %d MB", seconds(taken.Time), taken.Memory/1e6)
-			}
-			cells = append(cells, cell)
+			cells = append(cells, cellOf(samples[next.name]))
 		}
 		printCells(cells...)
 	}
 	return failures
+}
+
+func cellOf(taken sample) string {
+	if taken.Time == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s, %d MB", seconds(taken.Time), taken.Memory/1e6)
 }

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bale/bale/commit"
+	"github.com/bale/bale/interop/cluster"
 )
 
 var (
@@ -39,10 +39,10 @@ func writePartitions(_ *session, root string) error {
 }
 
 var (
-	// fileByFile write a file for each file, or need a step that does.
-	fileByFile = []string{"unpack", "compress", "index", "decompress"}
-	// inPlace list versions, for which SeaweedFS walks the whole directory each time.
-	inPlace = []string{"compact", "undo", "vacuum"}
+	// inBulk leaves out the steps that write a file for each file, or need a step that does.
+	inBulk = without(steps, "unpack", "compress", "index", "decompress")
+	// noVersions leaves out those that list versions too, for which SeaweedFS walks the whole directory each time.
+	noVersions = without(inBulk, "compact", "undo", "vacuum")
 )
 
 var tours = []tour{
@@ -58,22 +58,38 @@ var tours = []tour{
 	{name: "one file of 1 GB", data: hugeFile},
 	{name: "HDFS, 10", data: tenFiles, store: onCluster},
 	{name: "HDFS, 20,000", data: text, store: onCluster},
-	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster, without: fileByFile},
+	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster, steps: inBulk},
 	{name: "HDFS, API, 10", data: tenFiles, store: onCluster, api: true},
 	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
+	{name: "HDFS, API, 200,000", data: textTenfold, store: onOneReplica, api: true},
 	{name: "S3, 10", data: tenFiles, store: inBucket},
 	{name: "S3, 20,000", data: text, store: inBucket},
-	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, without: slices.Concat(inPlace, fileByFile)},
+	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, steps: noVersions},
 	{name: "S3, API, 10", data: tenFiles, store: inBucket, api: true},
 	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
+	{name: "S3, API, 200,000", data: textTenfold, store: inPlainBucket, steps: withoutUndo, api: true},
 }
 
 func onCluster(s *session) error {
 	c, err := startHDFS()
 	if err == nil {
-		s.setAll(append([]string{"WORK=" + c.URL + "/tour-" + commit.NewID()}, c.Env...))
+		s.workOn(c)
 	}
 	return err
+}
+
+// onOneReplica spares the servers two thirds of the work of writing a file.
+func onOneReplica(s *session) error {
+	c, err := cluster.Start(cluster.Options{Fast: true, Properties: []string{"dfs.replication=1"}})
+	if err == nil {
+		s.onClose(func() { _ = c.Close() })
+		s.workOn(c)
+	}
+	return err
+}
+
+func (s *session) workOn(c *cluster.Cluster) {
+	s.setAll(append([]string{"WORK=" + c.URL + "/tour-" + commit.NewID()}, c.Env...))
 }
 
 func loadCluster(s *session) error {
@@ -86,9 +102,12 @@ func loadCluster(s *session) error {
 
 func loadBucket(s *session) error { return s.run(`rclone copy "$IN" s3:bench/tour/tree` + rcloneFlags) }
 
-func inBucket(s *session) error {
+func inBucket(s *session) error      { return workInBucket(s, true) }
+func inPlainBucket(s *session) error { return workInBucket(s, false) }
+
+func workInBucket(s *session, versioned bool) error {
 	s.set("WORK", "s3://bench/tour")
-	if err := startS3(s, true); err != nil { // undo needs versions
+	if err := startS3(s, versioned); err != nil {
 		return err
 	}
 	return s.run(`bale pack "$ROOT/sample" s3://bench/first.seq`) // the server takes seconds over its first write

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"reflect"
 
 	"github.com/bale/bale/advise"
 	"github.com/bale/bale/archive"
@@ -37,9 +38,24 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if _, err := do(ctx, resolver, os.Args[1], at[0], at[1]); err != nil {
+	result, err := do(ctx, resolver, os.Args[1], at[0], at[1])
+	if err != nil {
 		log.Fatal(err)
 	}
+	for _, skip := range skipped(result) {
+		if skip.Failed {
+			log.Fatalf("%s: %s", skip.Path, skip.Reason)
+		}
+	}
+}
+
+// skipped returns what an operation has left, which its result holds by itself or as Skipped.
+func skipped(result any) []work.Skip {
+	if v := reflect.Indirect(reflect.ValueOf(result)); v.Kind() == reflect.Struct && v.FieldByName("Skipped").IsValid() {
+		result = v.FieldByName("Skipped").Interface()
+	}
+	skips, _ := result.([]work.Skip)
+	return skips
 }
 
 func do(ctx context.Context, resolver *stores.Resolver, step string, src, dest store.Location) (any, error) {
@@ -78,6 +94,10 @@ func do(ctx context.Context, resolver *stores.Resolver, step string, src, dest s
 		return compact.Run(ctx, src, compact.Options{Output: &dest, Codec: &codec.Zstd})
 	case "compact":
 		return compact.Run(ctx, src, compact.Options{MinAge: compact.None, Codec: &codec.Zstd})
+	case "compact --keep 0":
+		o := compact.Options{MinAge: compact.None, Keep: compact.None, Codec: &codec.Zstd}
+		o.Filter.Exclude = []string{"*.lzo"}
+		return compact.Run(ctx, src, o)
 	case "undo":
 		return compact.Undo(ctx, src, compact.Common{})
 	case "compress":
