@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/bale/bale/commit"
 	"github.com/bale/bale/interop/cluster"
@@ -38,12 +37,9 @@ func writePartitions(_ *session, root string) error {
 	})
 }
 
-var (
-	// inBulk leaves out the steps that write a file for each file, or need a step that does.
-	inBulk = without(steps, "unpack", "compress", "index", "decompress")
-	// noVersions leaves out those that list versions too, for which SeaweedFS walks the whole directory each time.
-	noVersions = without(inBulk, "compact", "undo", "vacuum")
-)
+// inBulk leaves out the steps that write an object for each file, or need a step that does, and those that list
+// versions, for which SeaweedFS walks the whole directory each time.
+var inBulk = without(steps, "unpack", "compress", "index", "decompress", "compact", "undo", "vacuum")
 
 var tours = []tour{
 	{name: "10 files", data: tenFiles},
@@ -58,13 +54,13 @@ var tours = []tour{
 	{name: "one file of 1 GB", data: hugeFile},
 	{name: "HDFS, 10", data: tenFiles, store: onCluster},
 	{name: "HDFS, 20,000", data: text, store: onCluster},
-	{name: "HDFS, 200,000", data: textTenfold, store: onCluster, load: loadCluster, steps: inBulk},
+	{name: "HDFS, 200,000", data: textTenfold, store: onOneReplica},
 	{name: "HDFS, API, 10", data: tenFiles, store: onCluster, api: true},
 	{name: "HDFS, API, 2,000", data: text2000, store: onCluster, api: true},
 	{name: "HDFS, API, 200,000", data: textTenfold, store: onOneReplica, api: true},
 	{name: "S3, 10", data: tenFiles, store: inBucket},
 	{name: "S3, 20,000", data: text, store: inBucket},
-	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, steps: noVersions},
+	{name: "S3, 200,000", data: textTenfold, store: inBucket, load: loadBucket, steps: inBulk},
 	{name: "S3, API, 10", data: tenFiles, store: inBucket, api: true},
 	{name: "S3, API, 2,000", data: text2000, store: inBucket, api: true},
 	{name: "S3, API, 200,000", data: textTenfold, store: inPlainBucket, steps: withoutUndo, api: true},
@@ -90,14 +86,6 @@ func onOneReplica(s *session) error {
 
 func (s *session) workOn(c *cluster.Cluster) {
 	s.setAll(append([]string{"WORK=" + c.URL + "/tour-" + commit.NewID()}, c.Env...))
-}
-
-func loadCluster(s *session) error {
-	c, err := startHDFS()
-	if err == nil {
-		_, err = c.Call("BulkLoad.copy", s.vars["IN"], strings.TrimPrefix(s.vars["SRC"], c.URL))
-	}
-	return err
 }
 
 func loadBucket(s *session) error { return s.run(`rclone copy "$IN" s3:bench/tour/tree` + rcloneFlags) }
