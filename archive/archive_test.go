@@ -146,7 +146,7 @@ func TestRandomTreesSurviveOnEveryStore(t *testing.T) {
 			dir.Store = storetest.NewBucket(false)
 		}
 		f := rapid.SampledFrom(allFormats).Draw(t, "format")
-		o := PackOptions{Limits: work.Limits{Jobs: 2, Memory: rapid.SampledFrom([]int64{1 << 20, 1 << 30}).Draw(t, "memory")}}
+		o := PackOptions{Jobs: 2, Memory: rapid.SampledFrom([]int64{1 << 20, 1 << 30}).Draw(t, "memory")}
 		if c := rapid.SampledFrom([]codec.Codec{codec.None, codec.LZO}).Draw(t, "codec"); f != HAR {
 			o.Codec = &c
 		}
@@ -161,7 +161,7 @@ func TestRandomTreesSurviveOnEveryStore(t *testing.T) {
 func TestLargeMembersStream(t *testing.T) {
 	want := tree{"a": "small", "large": strings.Repeat("0123456789", 1<<20), "z": ""}
 	eachFormat(t, func(t *testing.T, dir store.Location, name string) {
-		a := pack(t, want.write(t, dir.Join("src")), dir.Join(name), PackOptions{Limits: work.Limits{Memory: 8 << 20}})
+		a := pack(t, want.write(t, dir.Join("src")), dir.Join(name), PackOptions{Memory: 8 << 20})
 		want.expect(t, readTree(t, a))
 		_, err := Unpack(t.Context(), a, dir.Join("out"), UnpackOptions{})
 		must(t, err)

@@ -78,7 +78,7 @@ func (o *output) create(names ...string) ([]*commit.File, error) {
 
 func (o *output) createOne(name string) (*commit.File, error) {
 	if name != "" && o.attrs.Owner != "" { // so that the owner can delete it
-		dir := store.Attrs{Access: store.Access{Owner: o.attrs.Owner, Group: o.attrs.Group, Mode: 0o755}}
+		dir := store.Attrs{Owner: o.attrs.Owner, Group: o.attrs.Group, Mode: 0o755}
 		if err := o.draft.Mkdir(o.ctx, o.name, dir); err != nil {
 			return nil, err
 		}

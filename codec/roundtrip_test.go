@@ -71,7 +71,7 @@ func TestRoundTrip(t *testing.T) {
 	eachCodec(t, func(t *testing.T, c Codec) {
 		size := blockSize(c)
 		for _, data := range [][]byte{nil, {'a'}, noise(70_000), logLines(size), logLines(2*size + 1)} {
-			stream := write(t, c, data, Options{Limits: work.Limits{Jobs: 3}, Verify: true})
+			stream := write(t, c, data, Options{Jobs: 3, Verify: true})
 			got, err := read(c, stream)
 			wantBytes(t, "Reader", got, err, data)
 			got, err = c.Encode([]byte("x"), data)

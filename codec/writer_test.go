@@ -246,7 +246,7 @@ func TestAbandonedStreamsLeakNoGoroutine(t *testing.T) {
 func TestMemoryBoundsBlocksInFlight(t *testing.T) {
 	for _, memory := range []int64{1, 8 << 20, 32 << 20} {
 		t.Run(strconv.FormatInt(memory, 10), func(t *testing.T) {
-			w := Snappy.NewWriter(io.Discard, Options{Limits: work.Limits{Jobs: 1000, Memory: memory}})
+			w := Snappy.NewWriter(io.Discard, Options{Jobs: 1000, Memory: memory})
 			piece := make([]byte, blockSize(Snappy))
 			for n := int64(1); n < 200; n++ {
 				_, _ = w.Write(piece)

@@ -204,7 +204,7 @@ func NewID() string {
 	return string(id)
 }
 
-var private = store.Attrs{Access: store.Access{Mode: 0o700}}
+var private = store.Attrs{Mode: 0o700}
 
 // syncAll syncs directories together, so that a journalling file system commits once.
 func syncAll(ctx context.Context, s store.Writer, dirs ...string) error {

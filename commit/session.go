@@ -220,7 +220,7 @@ func (s *Session) makeOwnRun(ctx context.Context) error {
 }
 
 func (s *Session) private(mode fs.FileMode) store.Attrs {
-	return store.Attrs{Access: store.Access{Owner: s.owner, Mode: mode}}
+	return store.Attrs{Owner: s.owner, Mode: mode}
 }
 
 // StageDir returns the directory in which outputs are staged, under names from StageName.

@@ -17,7 +17,6 @@ import (
 	"github.com/bale/bale/internal/enginetest"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/storetest"
-	"github.com/bale/bale/work"
 )
 
 func tasksOf(filesEach int64) *enginetest.Engine {
@@ -134,7 +133,7 @@ func TestDirectoriesShareJobsAsMemoryAllows(t *testing.T) {
 	for memory, most := range map[int64]int{0: 1, 2 << 20: 12} {
 		dir, _ := onDisk(t, tree)
 		e := tasksOf(1000)
-		result := run(t, dir, compact.Options{Engine: e, Common: compact.Common{Limits: work.Limits{Memory: memory}}})
+		result := run(t, dir, compact.Options{Engine: e, Memory: memory})
 		if result.FilesAfter > 42 || len(e.Tasks) > most || memory > 0 && len(e.Tasks) < 3 {
 			t.Errorf("with memory %d, jobs of %v tasks left %d files", memory, e.Tasks, result.FilesAfter)
 		}

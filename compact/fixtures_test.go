@@ -71,7 +71,7 @@ func TestWriteFixtures(t *testing.T) {
 	compacting := func(dir store.Location) { _, _ = compact.Run(t.Context(), dir, compact.Options{MinAge: compact.None}) }
 	undoing := func(dir store.Location) { _, _ = compact.Undo(t.Context(), dir, compact.Common{}) }
 	vacuuming := func(dir store.Location) {
-		_, _ = compact.Vacuum(t.Context(), dir, compact.VacuumOptions{Sweep: commit.Sweep{All: true}})
+		_, _ = compact.Vacuum(t.Context(), dir, compact.VacuumOptions{All: true})
 	}
 	for name, c := range map[string]struct {
 		then   func(store.Location) // after a whole compaction

@@ -297,7 +297,7 @@ func TestUndoNeverResurrectsOrDoubles(t *testing.T) {
 		"mode or ACL": func(t *testing.T, dir store.Location, d *storetest.Disk) {
 			out := outputOf(t, dir).Path
 			check(t, d.Remove(t.Context(), out))
-			check(t, store.WriteFile(t.Context(), d, out, []byte("1\n2\n3\n"), store.Attrs{Access: store.Access{Mode: 0o600}}))
+			check(t, store.WriteFile(t.Context(), d, out, []byte("1\n2\n3\n"), store.Attrs{Mode: 0o600}))
 		},
 		"a new file has this name": func(t *testing.T, dir store.Location, _ *storetest.Disk) { fill(t, dir, files{"e3.log": "4\n"}) },
 		"missing or damaged": func(t *testing.T, dir store.Location, _ *storetest.Disk) {

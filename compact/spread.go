@@ -67,7 +67,7 @@ type piece struct {
 func (s *spread) stageAll(ctx context.Context, files []*plan.File) (units []*unit, err error) {
 	pieces := make([]piece, 0, len(files))
 	for _, f := range files {
-		pieces = append(pieces, piece{chunkFile: chunkFile{Entry: *f.Entry, Sidecars: f.Sidecars}, file: f})
+		pieces = append(pieces, piece{Entry: *f.Entry, Sidecars: f.Sidecars, file: f})
 	}
 	size := s.opts.Engine.TaskSize()
 	for first := true; len(pieces) > 1 || first; first = false {
@@ -199,7 +199,7 @@ func tail(u *unit) piece {
 			e.ModTime = f.ModTime
 		}
 	}
-	return piece{chunkFile: chunkFile{Entry: e, Staged: o.Staged}, unit: u}
+	return piece{Entry: e, Staged: o.Staged, unit: u}
 }
 
 func (s *spread) commit(ctx context.Context, u *unit) error {

@@ -163,7 +163,7 @@ func (c choices) stage(ctx context.Context, ch chunk, dir, stage store.Location,
 	view := &stagedView{Store: dir.Store, staged: map[string]store.Location{}}
 	files := make([]*plan.File, len(ch.Files))
 	for i, f := range ch.Files {
-		files[i] = &plan.File{Entry: &f.Entry, Sidecars: f.Sidecars, Fresh: f.Staged != "", Probed: format.Probed{Family: plan.Family(f.Entry.Name())}}
+		files[i] = &plan.File{Entry: &f.Entry, Sidecars: f.Sidecars, Fresh: f.Staged != "", Family: plan.Family(f.Entry.Name())}
 		if f.Staged != "" {
 			view.staged[f.Entry.Path] = stage.Join(f.Staged)
 		}

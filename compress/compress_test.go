@@ -103,7 +103,7 @@ func TestEveryCodecThereAndBack(t *testing.T) {
 func TestOutputIsStandardAndAsPrivateAsItsSource(t *testing.T) {
 	dir := onDisk()
 	fill(t, dir, map[string]string{"_SUCCESS": ""})
-	attrs := store.Attrs{Access: store.Access{Owner: "ann", Group: "ops", Mode: 0o640}}
+	attrs := store.Attrs{Owner: "ann", Group: "ops", Mode: 0o640}
 	if err := store.WriteFile(t.Context(), dir.Store, "/data/a", []byte(lines(9)), attrs); err != nil {
 		t.Fatal(err)
 	}
@@ -301,7 +301,7 @@ func TestDirectoryLargerThanMemory(t *testing.T) {
 	for i := range 300 {
 		files[fmt.Sprint(i, ".log")] = lines(i % 7)
 	}
-	paths, o := fill(t, dir, files), Options{Limits: work.Limits{Memory: 256 << 10}}
+	paths, o := fill(t, dir, files), Options{Memory: 256 << 10}
 	if r, err := Compress(t.Context(), paths, codec.Gzip, o); err != nil || r.Files != 300 || len(r.Skipped) > 0 {
 		t.Fatalf("%+v, %v", r, err)
 	}

@@ -16,7 +16,7 @@ func ExampleYARN() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	yarn := &engine.YARN{Options: engine.Options{Queue: "etl", Binary: "/usr/local/bin/bale", Resolver: resolver}}
+	yarn := &engine.YARN{Queue: "etl", Binary: "/usr/local/bin/bale", Resolver: resolver}
 	result, err := compact.Run(ctx, root, compact.Options{Engine: yarn})
 	if err != nil {
 		log.Fatal(err)

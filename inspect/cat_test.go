@@ -8,7 +8,6 @@ import (
 
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/storetest"
-	"github.com/bale/bale/work"
 )
 
 func TestCatKeepsItsOrderInLittleMemory(t *testing.T) {
@@ -22,13 +21,13 @@ func TestCatKeepsItsOrderInLittleMemory(t *testing.T) {
 		storetest.Put(t, dir.Join(name), name+"\n")
 		want.WriteString(name + "\n")
 	}
-	skipped, err := Cat(t.Context(), &got, []store.Location{dir}, Options{Limits: work.Limits{Memory: 256 << 10}})
+	skipped, err := Cat(t.Context(), &got, []store.Location{dir}, Options{Memory: 256 << 10})
 	if err != nil || len(skipped) > 0 || got.String() != want.String() {
 		t.Errorf("%v, %v:\n%s", skipped, err, &got)
 	}
 
 	t.Setenv("TMPDIR", t.TempDir()+"/missing")
-	skipped, err = Cat(t.Context(), io.Discard, []store.Location{dir}, Options{Limits: work.Limits{Memory: 64 << 10}})
+	skipped, err = Cat(t.Context(), io.Discard, []store.Location{dir}, Options{Memory: 64 << 10})
 	if err != nil || len(skipped) != 1 || !skipped[0].Failed || !strings.Contains(skipped[0].Reason, "TMPDIR") {
 		t.Errorf("with nowhere to sort: %v, %v", skipped, err)
 	}

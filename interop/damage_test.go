@@ -25,7 +25,7 @@ import (
 func writeDamagedFiles(t *testing.T, dir string) {
 	t.Helper()
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, format := range strings.Fields("avro bzip2 deflate gzip lz4 lzop orc parquet sequencefile snappy tfile zstd") {
+	for format := range strings.FieldsSeq("avro bzip2 deflate gzip lz4 lzop orc parquet sequencefile snappy tfile zstd") {
 		paths, _ := filepath.Glob(corpus.Path(t, "formats", format, "*", "*.*"))
 		rng.Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
 		for i, path := range paths[:min(len(paths), 3)] {

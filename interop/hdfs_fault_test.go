@@ -75,7 +75,7 @@ func TestHDFSWritesPastAKilledDataNode(t *testing.T) {
 	var stages []store.Stage
 	cuts := []int{1 << 20, 2 << 20, 3 << 20, 5<<20 + 7, 7 << 20, len(data), len(data), 0}
 	for i, cut := range cuts {
-		stage, err := dir.Store.Create(t.Context(), dir.Join(string(rune('a'+i))).Path, store.Attrs{Access: store.Access{BlockSize: 8 << 20}})
+		stage, err := dir.Store.Create(t.Context(), dir.Join(string(rune('a'+i))).Path, store.Attrs{BlockSize: 8 << 20})
 		c.ok(err)
 		_, err = stage.Write(data[:cut])
 		c.ok(err)

@@ -99,7 +99,7 @@ func TestSecureHDFSOutlivesTicketsAndFailovers(t *testing.T) {
 	var files []store.Location
 	var stages []store.Stage
 	for _, dir := range []store.Location{renewed.newDir(c.URL), keytab.newDir(c.URL), token.newDir(c.URL), keytab.newDir(c.WebURL)} {
-		stage, err := dir.Store.Create(ctx, dir.Join("f").Path, store.Attrs{Access: store.Access{BlockSize: 1 << 20}})
+		stage, err := dir.Store.Create(ctx, dir.Join("f").Path, store.Attrs{BlockSize: 1 << 20})
 		c.ok(err)
 		_, err = stage.Write(data[:3<<19])
 		c.ok(err)

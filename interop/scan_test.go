@@ -82,7 +82,7 @@ func TestScanOfHDFSAndOfItsImage(t *testing.T) {
 		storetest.Put(t, dir.Join(name), "x")
 	}
 	const block = 1 << 20
-	attrs := store.Attrs{Access: store.Access{BlockSize: block, Owner: "ann", Mode: 0o644}}
+	attrs := store.Attrs{BlockSize: block, Owner: "ann", Mode: 0o644}
 	if err := store.WriteFile(t.Context(), dir.Store, dir.Join("three-blocks.log.gz").Path, make([]byte, 2*block+1), attrs); err != nil {
 		t.Fatal(err)
 	}

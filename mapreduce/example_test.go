@@ -21,7 +21,7 @@ func ExampleJob_wordCount() {
 	defer os.RemoveAll(dir)
 
 	job := mapreduce.Job[string, int]{
-		Config: mapreduce.Config{Inputs: []string{dir + "/in"}, Output: dir + "/out"},
+		Inputs: []string{dir + "/in"}, Output: dir + "/out",
 		Map: func(line split.Record, out *mapreduce.Emitter[string, int]) error {
 			for word := range strings.FieldsSeq(string(line.Value)) {
 				out.Emit(word, 1)
@@ -75,10 +75,8 @@ func ExampleJob_recordReader() {
 	defer os.RemoveAll(dir)
 
 	job := mapreduce.Job[uint16, string]{
-		Config: mapreduce.Config{
-			Inputs: []string{dir + "/in"}, Output: dir + "/out",
-			InputFormat: openReadings, Splits: split.Options{MaxSize: 3},
-		},
+		Inputs: []string{dir + "/in"}, Output: dir + "/out",
+		InputFormat: openReadings, Splits: split.Options{MaxSize: 3},
 		Map: func(in split.Record, out *mapreduce.Emitter[uint16, string]) error {
 			out.Emit(binary.BigEndian.Uint16(in.Value), fmt.Sprint(filepath.Base(in.Path), " at ", in.Offset))
 			return nil

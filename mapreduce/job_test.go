@@ -16,7 +16,6 @@ import (
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/local"
 	"github.com/bale/bale/store/storetest"
-	"github.com/bale/bale/work"
 )
 
 // A site is a directory that resolves relative paths.
@@ -67,7 +66,7 @@ func inputLines(files map[string]string) (all []string) {
 // listJob joins the values of each key, so that its result shows their order.
 func listJob() mapreduce.Job[string, []byte] {
 	return mapreduce.Job[string, []byte]{
-		Config: mapreduce.Config{Inputs: []string{"in"}, Output: "out"},
+		Inputs: []string{"in"}, Output: "out",
 		Map: func(in split.Record, out *mapreduce.Emitter[string, []byte]) error {
 			key, value, _ := strings.Cut(string(in.Value), "\t")
 			out.Emit(key, in.Value[len(key):len(key)+1+len(value)])
@@ -101,7 +100,7 @@ func TestResultDoesNotDependOnHowTheJobIsRun(t *testing.T) {
 		if seed >= 6 {
 			job.Combine = func(a, b []byte) []byte { return append(a, b...) }
 		}
-		result, err := job.Run(t.Context(), mapreduce.Runtime{Resolver: at, Limits: work.Limits{Jobs: 3, Memory: memory}})
+		result, err := job.Run(t.Context(), mapreduce.Runtime{Resolver: at, Jobs: 3, Memory: memory})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -190,7 +189,7 @@ func TestSplitsKeepEveryCoreBusy(t *testing.T) {
 	at := localSite(t)
 	at.put(t, map[string]string{"in/a": strings.Repeat("x", 17<<20+1)})
 	for jobs, want := range map[int]int{1: 1, 2: 2, 64: 2} {
-		splits, err := listJob().Plan(t.Context(), mapreduce.Runtime{Resolver: at, Limits: work.Limits{Jobs: jobs}})
+		splits, err := listJob().Plan(t.Context(), mapreduce.Runtime{Resolver: at, Jobs: jobs})
 		if err != nil || len(splits) != want {
 			t.Errorf("%d jobs: %d splits, %v", jobs, len(splits), err)
 		}

@@ -111,7 +111,7 @@ func (r *runner) workers(n int) int { return max(min(n, r.rt.Jobs, int(r.rt.Memo
 
 func (r *runner) runTasks(ctx context.Context, p program, splits []split.Split) error {
 	// The other half is for readers, combiners, codecs and the garbage collector.
-	r.sorter = sorter.New(sorter.Options{Limits: work.Limits{Jobs: r.workers(r.maps), Memory: r.rt.Memory / 2}, Codec: r.SpillCodec})
+	r.sorter = sorter.New(sorter.Options{Jobs: r.workers(r.maps), Memory: r.rt.Memory / 2, Codec: r.SpillCodec})
 	defer r.sorter.Close()
 	err := r.runPhase(ctx, true, r.maps, func(t *task) error {
 		if r.MapOnly {

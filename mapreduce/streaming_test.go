@@ -15,12 +15,11 @@ import (
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/mapreduce"
 	"github.com/bale/bale/store/storetest"
-	"github.com/bale/bale/work"
 )
 
 func stream(t *testing.T, at site, memory int64, job mapreduce.Streaming) *mapreduce.Result {
 	t.Helper()
-	result, err := job.Run(t.Context(), mapreduce.Runtime{Resolver: at, Limits: work.Limits{Memory: memory}})
+	result, err := job.Run(t.Context(), mapreduce.Runtime{Resolver: at, Memory: memory})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,7 +26,7 @@ import (
 
 // runOnYARN has Hadoop write the parts in a draft, so that the output appears whole as it does locally.
 func (p *streamProgram) runOnYARN(ctx context.Context, rt Runtime) (*Result, error) {
-	job := engine.Streaming{Job: engine.Job{Kind: TaskKind}, Properties: p.hadoopProperties(), Args: p.hadoopArgs()}
+	job := engine.Streaming{Kind: TaskKind, Properties: p.hadoopProperties(), Args: p.hadoopArgs()}
 	for _, url := range append(slices.Clone(p.Inputs), p.Output) {
 		at, err := rt.Resolver.Resolve(ctx, url)
 		if err != nil {

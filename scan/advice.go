@@ -36,7 +36,7 @@ const worthPacking = 20
 func (c *census) conclude() (actions []ranked) {
 	a, dir := &c.advice, c.place.dir
 	if a.index != nil {
-		actions = append(actions, ranked{Action: Action{Path: dir.String(), Command: a.index}})
+		actions = append(actions, ranked{Path: dir.String(), Command: a.index})
 	}
 	if c.table != nil || c.incomplete {
 		*a = advice{}

@@ -116,7 +116,7 @@ type probed struct {
 
 func (r *root) probe(ctx context.Context) (*probed, error) {
 	result, err := compact.Run(ctx, r.dir, compact.Options{
-		Common: compact.Common{Limits: r.opts.Limits}, DryRun: true, MinAge: compact.None, AssumeClosed: true,
+		Limits: r.opts.Limits, DryRun: true, MinAge: compact.None, AssumeClosed: true,
 		TargetSize: r.opts.TargetSize, Buckets: r.opts.Buckets, Filter: r.opts.Filter,
 	})
 	if err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/local"
 	"github.com/bale/bale/store/storetest"
-	"github.com/bale/bale/work"
 )
 
 const mib = 1 << 20
@@ -173,7 +172,7 @@ func TestLimitsDoNotChangeTheReport(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	roomy, tight := run(t, Options{Limits: work.Limits{Jobs: 1}}, root), run(t, Options{Limits: work.Limits{Jobs: 8, Memory: 1}}, root)
+	roomy, tight := run(t, Options{Jobs: 1}, root), run(t, Options{Jobs: 8, Memory: 1}, root)
 	if tight.Time = roomy.Time; !reflect.DeepEqual(roomy, tight) || roomy.Files != 12_000 {
 		t.Errorf("with room:\n%+v\nwithout:\n%+v", roomy, tight)
 	}
@@ -193,6 +192,6 @@ func TestSidecarsGoWithTheirFiles(t *testing.T) {
 func TestIndexesAreFoundInLittleMemory(t *testing.T) {
 	sizes := addFiles(addFiles(map[string]int64{}, "%d.lzo", 1500, 100), "%d.lzo.index", 1499, 8)
 	root := tree(t, sizes)
-	r := run(t, Options{Limits: work.Limits{Memory: 1}}, root)
+	r := run(t, Options{Memory: 1}, root)
 	expect(t, root, "findings", []any{len(r.Findings), r.Findings[0].Count, r.Findings[0].Cases[0].Path}, "[1 1 ./1499.lzo]")
 }

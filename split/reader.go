@@ -157,7 +157,7 @@ func (r *Reader) fetch(c Chunk, buf *[]byte) fetched {
 	if err != nil {
 		return fetched{err: err}
 	}
-	f := fetched{Input: Input{Chunk: c, Limits: r.o.Limits}, parallel: src.parallel}
+	f := fetched{Chunk: c, Limits: r.o.Limits, parallel: src.parallel}
 	name, size := path.Base(c.Path), src.entry.Size
 	if size <= smallFile {
 		if int64(cap(*buf)) < size {

@@ -105,9 +105,9 @@ func MakePrivate(ctx context.Context, s Store, dir string) error {
 	if err != nil {
 		return err
 	}
-	err = s.Mkdir(ctx, dir, Attrs{Access: Access{Owner: parent.Owner, Mode: 0o700}})
+	err = s.Mkdir(ctx, dir, Attrs{Owner: parent.Owner, Mode: 0o700})
 	if errors.Is(err, ErrOwner) {
-		return s.Mkdir(ctx, dir, Attrs{Access: Access{Mode: 0o700}})
+		return s.Mkdir(ctx, dir, Attrs{Mode: 0o700})
 	}
 	return err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/bale/bale/advise"
 	"github.com/bale/bale/archive"
 	"github.com/bale/bale/codec"
-	"github.com/bale/bale/commit"
 	"github.com/bale/bale/compact"
 	"github.com/bale/bale/compress"
 	"github.com/bale/bale/inspect"
@@ -107,7 +106,7 @@ func do(ctx context.Context, resolver *stores.Resolver, step string, src, dest s
 	case "decompress":
 		return compress.Decompress(ctx, paths, compress.Options{Force: true, Filter: store.Filter{Include: []string{"*.lzo"}}})
 	case "vacuum":
-		return compact.Vacuum(ctx, src, compact.VacuumOptions{Sweep: commit.Sweep{All: true}})
+		return compact.Vacuum(ctx, src, compact.VacuumOptions{All: true})
 	}
 	return nil, fmt.Errorf("there is no step %q", step)
 }

@@ -19,7 +19,7 @@ func main() {
 		log.Fatal("usage: wordcount INPUT OUTPUT")
 	}
 	job := mapreduce.Job[string, int]{
-		Config: mapreduce.Config{Inputs: os.Args[1:2], Output: os.Args[2]},
+		Inputs: os.Args[1:2], Output: os.Args[2],
 		Map: func(line split.Record, out *mapreduce.Emitter[string, int]) error {
 			for word := range strings.FieldsFuncSeq(string(line.Value), func(r rune) bool { return r == ' ' || r == '\t' }) {
 				out.Emit(word, 1)

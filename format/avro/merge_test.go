@@ -14,7 +14,6 @@ import (
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/avro"
 	"github.com/bale/bale/internal/formattest"
-	"github.com/bale/bale/work"
 )
 
 var roomy = format.Options{TargetSize: 1 << 30}
@@ -23,7 +22,7 @@ func TestMergeKeepsRecordsInOrder(t *testing.T) {
 	anyCodec := rapid.SampledFrom(slices.Sorted(maps.Keys(libraryCodecs)))
 	rapid.Check(t, func(t *rapid.T) {
 		o := format.Options{
-			Limits:     work.Limits{Jobs: 2, Memory: rapid.SampledFrom([]int64{1, 1 << 20, 1 << 30}).Draw(t, "memory")},
+			Jobs: 2, Memory: rapid.SampledFrom([]int64{1, 1 << 20, 1 << 30}).Draw(t, "memory"),
 			Codec:      rapid.Ptr(rapid.SampledFrom([]codec.Codec{codec.None, codec.Gzip, codec.Snappy, codec.Zstd}), true).Draw(t, "codec"),
 			TargetSize: rapid.Int64Range(1, 1<<20).Draw(t, "target"),
 		}

@@ -183,7 +183,7 @@ func TestLongLines(t *testing.T) {
 
 func ExampleOpen() {
 	data := []byte("one\r\ntwo\nthree\nfour")
-	f := lines.File{File: format.File{Size: int64(len(data)), ReaderAt: bytes.NewReader(data)}}
+	f := lines.File{Size: int64(len(data)), ReaderAt: bytes.NewReader(data)}
 	for offset := int64(0); offset < f.Size; offset += 7 {
 		r, _ := lines.Open(f, offset, 7, lines.Options{}, work.Limits{})
 		for line, err := r.Next(); err == nil; line, err = r.Next() {

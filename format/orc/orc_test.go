@@ -22,7 +22,7 @@ func TestMergeInEveryCodec(t *testing.T) {
 		small, large := sample{compression: own}.file(t), sample{compression: own, chunkSize: 4096}.file(t)
 		for _, to := range []*codec.Codec{nil, &codec.None, &codec.Gzip, &codec.Lzop, &codec.Zstd} {
 			for _, memory := range []int64{1, 1 << 30} {
-				o := format.Options{Limits: work.Limits{Memory: memory}, Codec: to, TargetSize: 1 << 20}
+				o := format.Options{Memory: memory, Codec: to, TargetSize: 1 << 20}
 				outputs, err := formattest.Merge(Format{}, o, small, formattest.Stored(contentOf(large)), small)
 				must(t, err)
 				merged := formattest.Stored(outputs[0].Data)

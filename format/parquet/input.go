@@ -33,7 +33,7 @@ const prefetchLimit = page.DefaultStep
 
 func newInput(f format.File, footer *meta.Footer, group int, o format.Options) input {
 	limits := o.OrDefault()
-	in := input{Source: page.Source{File: f, Footer: footer, Group: &footer.Groups[group], Limit: pageLimit(o)}}
+	in := input{File: f, Footer: footer, Group: &footer.Groups[group], Limit: pageLimit(o)}
 	largest := int64(1)
 	for i := range in.Group.Chunks {
 		largest = max(largest, in.Group.Chunks[i].UncompressedSize)

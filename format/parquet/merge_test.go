@@ -14,7 +14,6 @@ import (
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/parquet/internal/page"
-	"github.com/bale/bale/work"
 )
 
 type event struct {
@@ -65,7 +64,7 @@ func TestOneRowFilesBecomeOneRowGroupOfOnePage(t *testing.T) {
 func TestOutputsApproachTheTargetSize(t *testing.T) {
 	files, want := events(nil, slices.Repeat([]int{100}, 400)...)
 	for _, c := range []*codec.Codec{nil, &codec.None, &codec.Zstd} {
-		r := run{Options: format.Options{TargetSize: 100_000, Codec: c}}
+		r := run{TargetSize: 100_000, Codec: c}
 		outputs := must(r.merge(files...))
 		for _, out := range outputs[:len(outputs)-1] {
 			if len(out) > 100_000 || len(out) < 90_000 || len(groupRows(out)) != 1 {
@@ -79,7 +78,7 @@ func TestOutputsApproachTheTargetSize(t *testing.T) {
 }
 
 // small is a memory limit under which 10,000 events are a large row group.
-var small = format.Options{Limits: work.Limits{Memory: 800_000}}
+var small = format.Options{Memory: 800_000}
 
 func TestLargeRowGroupsAreCopiedInOrder(t *testing.T) {
 	sorted := oracle.SortingWriterConfig(oracle.SortingColumns(oracle.Ascending("id")))

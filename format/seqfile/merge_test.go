@@ -11,7 +11,6 @@ import (
 	"github.com/bale/bale/codec"
 	"github.com/bale/bale/format"
 	"github.com/bale/bale/format/seqfile"
-	"github.com/bale/bale/work"
 )
 
 type output struct {
@@ -64,7 +63,7 @@ func TestMergeKeepsRecords(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		o := format.Options{
-			Limits:     work.Limits{Jobs: 2, Memory: rapid.SampledFrom([]int64{1 << 10, 1 << 30}).Draw(t, "memory")},
+			Jobs: 2, Memory: rapid.SampledFrom([]int64{1 << 10, 1 << 30}).Draw(t, "memory"),
 			Codec:      rapid.Ptr(quick, true).Draw(t, "recode"),
 			TargetSize: rapid.Int64Range(1, 1<<20).Draw(t, "target"),
 		}

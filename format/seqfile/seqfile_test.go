@@ -88,7 +88,7 @@ func must(t rapid.TB, err error) {
 func write(t rapid.TB, h seqfile.Header, blockSize int, records []record) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	w, err := seqfile.NewWriter(&file, h, seqfile.Options{BlockSize: blockSize, Limits: work.Limits{Jobs: 2, Memory: 16 << 20}})
+	w, err := seqfile.NewWriter(&file, h, seqfile.Options{BlockSize: blockSize, Jobs: 2, Memory: 16 << 20})
 	must(t, err)
 	for _, r := range records {
 		must(t, w.Append([]byte(r.key), []byte(r.value)))

@@ -15,7 +15,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 	var c Codec
 	r := rand.New(rand.NewSource(1))
 	for range 100 {
-		e := store.Entry{Attrs: store.Attrs{ModTime: time.Unix(0, r.Int63())}}
+		e := store.Entry{ModTime: time.Unix(0, r.Int63())}
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(e)) {
 			if !field.Anonymous && field.Name != "Path" && field.Name != "ModTime" {
 				value, _ := quick.Value(field.Type, r)

@@ -11,8 +11,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 // String appends text. Control characters are escaped, and bytes that are not UTF-8 become U+FFFD.
@@ -99,7 +98,7 @@ func placePoint(dst []byte, start, scale int) []byte {
 }
 
 // UUIDSize is the size of a UUID in bytes.
-const UUIDSize = len(uuid.Nil)
+const UUIDSize = len(uuid.UUID{})
 
 // UUID appends UUIDSize bytes as a string in the usual form.
 func UUID(dst, data []byte) []byte { return strconv.AppendQuote(dst, uuid.UUID(data).String()) }

@@ -51,7 +51,7 @@ func HTML(w io.Writer, r *scan.Report) error {
 	if err != nil {
 		return err
 	}
-	root := &scan.Node{Group: scan.Group{Name: "all paths", Totals: r.Totals}, Children: r.Trees}
+	root := &scan.Node{Name: "all paths", Totals: r.Totals, Children: r.Trees}
 	if len(r.Trees) == 1 {
 		root = r.Trees[0]
 	}

@@ -3,8 +3,6 @@ package sorter
 import (
 	"errors"
 	"io"
-
-	"github.com/bale/bale/work"
 )
 
 // A Single is a Sorter with one writer and one partition.
@@ -15,7 +13,7 @@ type Single struct {
 
 // NewSingle returns an empty sorter that holds about memory bytes. The caller must Close it.
 func NewSingle(memory int64) *Single {
-	s := New(Options{Limits: work.Limits{Jobs: 1, Memory: memory}})
+	s := New(Options{Jobs: 1, Memory: memory})
 	return &Single{s, s.Writer(0)}
 }
 

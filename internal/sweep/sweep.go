@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/bale/bale/codec"
-	"github.com/bale/bale/commit"
 	"github.com/bale/bale/compact"
 	"github.com/bale/bale/store"
 	"github.com/bale/bale/store/storetest"
@@ -70,7 +69,7 @@ func undo(ctx context.Context, dir store.Location) error {
 
 func vacuum(all bool) func(context.Context, store.Location) error {
 	return func(ctx context.Context, dir store.Location) error {
-		r, err := compact.Vacuum(ctx, dir, compact.VacuumOptions{Sweep: commit.Sweep{All: all}})
+		r, err := compact.Vacuum(ctx, dir, compact.VacuumOptions{All: all})
 		if err != nil {
 			return err
 		}

@@ -101,12 +101,9 @@ func statusOf(dir string, m wire.Message) dfs.Status {
 	const aclFlag, cryptFlag, aclBit, cryptBit = 1, 2, 1 << 12, 1 << 13 // the bits are Hadoop 2's
 	bits, flags := m.Message(4).Int(1), m.Int(18)
 	s := dfs.Status{
-		Entry: store.Entry{
-			Path: path.Join(dir, m.Text(2)), Type: fileTypes[m.Int(1)&3], Size: m.Int(3), ID: store.ID{Inode: uint64(m.Int(13))},
-			Attrs: store.Attrs{ModTime: time.UnixMilli(m.Int(7)), Access: store.Access{
-				Owner: m.Text(5), Group: m.Text(6), Mode: dfs.Mode(bits), Replication: uint16(m.Int(10)), BlockSize: m.Int(11),
-			}},
-		},
+		Path: path.Join(dir, m.Text(2)), Type: fileTypes[m.Int(1)&3], Size: m.Int(3), ID: store.ID{Inode: uint64(m.Int(13))},
+		ModTime: time.UnixMilli(m.Int(7)),
+		Owner:   m.Text(5), Group: m.Text(6), Mode: dfs.Mode(bits), Replication: uint16(m.Int(10)), BlockSize: m.Int(11),
 		ErasureCoding: policyName(m.Message(17)),
 		StoragePolicy: uint8(m.Int(16)),
 		HasACL:        flags&aclFlag != 0 || bits&aclBit != 0,

@@ -78,7 +78,7 @@ type write struct {
 }
 
 func newWrite(path string, t settings) write {
-	w := write{settings: t, path: path, labels: labels{metadata: map[string]string{metaWrite: rand.Text()}}}
+	w := write{settings: t, path: path, metadata: map[string]string{metaWrite: rand.Text()}}
 	if t.class != "" && (isState(path) || strings.Contains(path, "/"+store.StateDir+"-")) {
 		w.metadata[metaClass], w.class = string(t.class), ""
 	}

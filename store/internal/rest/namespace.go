@@ -37,12 +37,9 @@ func (f fileStatus) in(dir string) dfs.Status {
 		kind = store.Special
 	}
 	return dfs.Status{
-		Entry: store.Entry{
-			Path: path.Join(dir, f.PathSuffix), Type: kind, Size: f.Length, ID: store.ID{Inode: f.FileID},
-			Attrs: store.Attrs{ModTime: time.UnixMilli(f.ModificationTime), Access: store.Access{
-				Owner: f.Owner, Group: f.Group, Mode: dfs.Mode(bits), Replication: f.Replication, BlockSize: f.BlockSize,
-			}},
-		},
+		Path: path.Join(dir, f.PathSuffix), Type: kind, Size: f.Length, ID: store.ID{Inode: f.FileID},
+		ModTime: time.UnixMilli(f.ModificationTime),
+		Owner:   f.Owner, Group: f.Group, Mode: dfs.Mode(bits), Replication: f.Replication, BlockSize: f.BlockSize,
 		ErasureCoding: f.ECPolicy, StoragePolicy: f.StoragePolicy, HasACL: f.ACLBit, Encrypted: f.EncBit,
 	}
 }

@@ -192,7 +192,7 @@ func parseSchema(raw []byte) (Schema, error) {
 	if err := r.Err(); err != nil {
 		return Schema{}, fmt.Errorf("schema: %w", err)
 	}
-	b := treeBuilder{Schema: Schema{Raw: raw, Root: nodes[0]}, rest: nodes[1:], room: MaxFooter}
+	b := treeBuilder{Raw: raw, Root: nodes[0], rest: nodes[1:], room: MaxFooter}
 	b.Root.typed = false
 	if err := b.link(b.Root, 0); err != nil {
 		return Schema{}, err
