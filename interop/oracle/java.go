@@ -76,17 +76,13 @@ func (j *Java) build() (string, error) {
 		return "", err
 	}
 	sources = append(sources, filepath.Join(shared, "Server.java"))
-	key := []byte(jars)
-	for _, source := range sources {
-		text, err := os.ReadFile(source)
-		if err != nil {
-			return "", err
-		}
-		key = append(key, text...)
+	key, err := contents(sources...)
+	if err != nil {
+		return "", err
 	}
-	classes, err := cached(j.name+"-classes", key, func(out string) error {
+	classes, err := cached(j.name+"-classes", append(key, jars...), func(out string) error {
 		return runAll(append([]string{
-			"javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-encoding", "UTF-8", "-cp", jars, "-d", out,
+			"javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "--release", "25", "-cp", jars, "-d", out,
 		}, sources...))
 	})
 	// The source directories are there for resources, such as the logging configuration.
@@ -94,14 +90,14 @@ func (j *Java) build() (string, error) {
 }
 
 func resolveJars(pom string) (string, error) {
-	key, err := os.ReadFile(pom)
+	key, err := contents(pom, filepath.Join(pom, "..", "..", "pom.xml"))
 	if err != nil {
 		return "", err
 	}
 	dir, err := cached("jars", key, func(dir string) error {
 		return runAll([]string{
 			"mvn", "-B", "-q", "-f", pom, "-Dmdep.outputFile=" + filepath.Join(dir, "classpath"),
-			"org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath",
+			"enforcer:enforce", "dependency:build-classpath",
 		})
 	})
 	if err != nil {
@@ -109,4 +105,16 @@ func resolveJars(pom string) (string, error) {
 	}
 	jars, err := os.ReadFile(filepath.Join(dir, "classpath"))
 	return string(jars), err
+}
+
+// contents returns the bytes of the files, joined.
+func contents(files ...string) (all []byte, _ error) {
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, data...)
+	}
+	return all, nil
 }

@@ -2,7 +2,7 @@ package oracle
 
 import "path/filepath"
 
-const pyspark = "pyspark==4.1.1"
+const pyspark = "pyspark==4.3.0"
 
 // SparkEnv returns the variables, as "NAME=value", with which a client finds Spark's own
 // distribution and its spark-submit.

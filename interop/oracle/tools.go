@@ -8,14 +8,13 @@ import (
 	"slices"
 )
 
-const lintVersion = "2.12.2"
+const lintVersion = "2.16.0"
 
 // debianPackages maps each command that tests or benchmarks run to the package that has it.
 var debianPackages = map[string]string{
 	"bzip2":                  "bzip2",
 	"chromium":               "chromium",
 	"igzip":                  "isal",
-	"javac":                  "openjdk-17-jdk-headless",
 	"kinit":                  "krb5-user",
 	"/usr/sbin/krb5kdc":      "krb5-kdc",
 	"/usr/sbin/kadmin.local": "krb5-admin-server",
@@ -25,9 +24,7 @@ var debianPackages = map[string]string{
 	"lzop":                   "lzop",
 	"time":                   "time",
 	"mawk":                   "mawk",
-	"mvn":                    "maven",
 	"pigz":                   "pigz",
-	"python3":                "python3-venv",
 	"setfacl":                "acl",
 	"zstd":                   "zstd",
 }
@@ -58,11 +55,6 @@ func InstallCommands() error {
 // Linter returns the path of the pinned golangci-lint.
 func Linter() (string, error) {
 	dir, err := cached("golangci-lint", []byte(lintVersion), func(dir string) error {
-		// The built package saves minutes of compiling.
-		prefix := filepath.Join(dir, "conda")
-		if runAll([]string{"micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "golangci-lint=" + lintVersion}) == nil {
-			return os.Symlink(filepath.Join(prefix, "bin"), filepath.Join(dir, "bin"))
-		}
 		return runAll([]string{
 			"env", "GOBIN=" + filepath.Join(dir, "bin"),
 			"go", "install", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v" + lintVersion,

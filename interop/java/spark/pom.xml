@@ -2,12 +2,11 @@
 <!-- The classpath of the Java files beside this one: Spark SQL. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
-  <groupId>bale.interop</groupId>
+  <parent><groupId>bale.interop</groupId><artifactId>parent</artifactId><version>0</version></parent>
   <artifactId>spark</artifactId>
-  <version>0</version>
   <packaging>pom</packaging>
   <properties>
-    <spark.version>4.1.1</spark.version>
+    <spark.version>4.3.0</spark.version>
   </properties>
   <dependencies>
     <dependency><groupId>org.apache.spark</groupId><artifactId>spark-sql_2.13</artifactId><version>${spark.version}</version></dependency>
