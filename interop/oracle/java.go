@@ -53,7 +53,7 @@ func (j *Java) Command(jvmFlags []string, class string, args ...string) (*exec.C
 
 // openModules returns the flags with which Hadoop and Spark reach the JDK's internals.
 func openModules() []string {
-	var flags []string
+	flags := []string{"--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"}
 	for name := range strings.FieldsSeq(`java.io java.lang java.lang.invoke java.lang.reflect java.net java.nio
 		java.util java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch sun.nio.cs sun.util.calendar`) {
 		flags = append(flags, "--add-opens=java.base/"+name+"=ALL-UNNAMED")

@@ -16,6 +16,7 @@
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency><groupId>org.apache.parquet</groupId><artifactId>parquet-pig</artifactId><version>1.15.0</version></dependency>
+    <!-- AvroStorage calls constructors that later Avro lacks. -->
     <dependency><groupId>org.apache.avro</groupId><artifactId>avro</artifactId><version>1.8.2</version></dependency>
     <dependency><groupId>org.apache.avro</groupId><artifactId>avro-mapred</artifactId><version>1.8.2</version></dependency>
     <dependency><groupId>org.antlr</groupId><artifactId>antlr-runtime</artifactId><version>3.5.3</version></dependency>
